@@ -14,10 +14,13 @@
 
 pub mod api;
 pub mod cli;
+pub mod cluster;
 pub mod crd;
+mod daemon;
 pub mod document;
 pub mod operator;
 pub mod plan;
+pub mod policy;
 pub mod render;
-pub mod review;
+
 pub mod service;

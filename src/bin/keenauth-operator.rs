@@ -7,5 +7,5 @@ fn main() -> std::process::ExitCode {
     // Its heap is small and lasts, and huge pages would make it half as large again.
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(true).ok();
-    keenauth::cli::operator::main()
+    keenauth::operator::command::main()
 }

@@ -13,7 +13,7 @@ use clap::{Args, Subcommand, value_parser};
 use jiff::{SignedDuration, Timestamp};
 use tokio::net::TcpListener;
 
-use super::daemon::{self, LogFormat};
+use crate::daemon::{self, LogFormat};
 use crate::service::{KeyInfo, Options, Permission, Service, Stage, Store, Tier};
 
 /// Each may hold a database connection and a plan of up to 1 MiB.

@@ -6,45 +6,35 @@
 //! - `worker` runs the passes, with `writer` for the API server and `connection` for Keenauth.
 //! - `policy` proves the admission policy, and `lease` elects the replica that works.
 
-mod audit;
-mod budget;
+mod admission;
 mod cache;
-mod connection;
-pub mod decide;
+mod claims;
+pub mod command;
+pub mod config;
+mod context;
 mod environment;
 mod events;
-pub mod fetch;
-mod flux;
-mod gate;
-mod hash_key;
-mod health;
-mod key;
-mod lease;
-mod ledger;
-mod metrics;
-mod observe;
-mod policy;
-mod raw;
-mod store;
-mod supply;
-mod tasks;
-mod watch;
-mod worker;
-mod world;
-mod writer;
+mod runtime;
+mod secrets;
 
-pub use budget::{Budget, Lane};
-pub use hash_key::HashKey;
-pub use key::Key;
-pub use ledger::{Ledger, Peers};
-pub use supply::{Labelled, Named, Supply};
+pub use crate::cluster::{flux, key::Key, load as fetch};
+pub use claims::index::{Ledger, Peers};
+pub use environment::rate_limit::{Budget, Lane};
+pub use secrets::{
+    hash_key::HashKey,
+    sources::{Labelled, Named, Supply},
+};
 
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::Context;
 use tokio::{net::TcpListener, time::timeout};
 
-use self::{lease::Candidate, world::World};
+use self::{
+    admission::proof as policy,
+    context::World,
+    runtime::{health, lease::Candidate, watch},
+};
 
 /// How long a stop waits for applies under way. A pod has 30 seconds by default.
 const GRACE: Duration = Duration::from_secs(15);

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use flate2::Compression;
 
 use crate::{
+    cluster::{assemble::starts_gzip, stored::gzip},
     document::{Object, Value},
-    review::{assemble::starts_gzip, stored::gzip},
 };
 
 /// Parts of at most `limit` bytes. Each is a document of its own with a run of the resources,

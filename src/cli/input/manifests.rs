@@ -6,10 +6,10 @@ use kube::Resource;
 
 use super::files::{File, Written};
 use crate::{
+    cluster::assemble,
     crd::{DocumentPart, KeenauthConfig, KeenauthConfigSpec},
     document::{Value, suggestion},
     render::words,
-    review::assemble,
 };
 
 /// The fields of a KeenauthConfig's spec. A misspelt `overrides` must not be passed over.

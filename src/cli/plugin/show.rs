@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     cli::{formats, options::FilterArgs, terminal},
+    cluster::load,
     crd::{
         self, CountedApproval, KeenauthConfig, KeenauthPlan, KeenauthPlanStatus, Phase, Reason,
         names,
     },
-    operator::fetch,
     plan::Record,
     render::{Review, escape, words},
 };
@@ -113,8 +113,8 @@ pub async fn named(cluster: &Cluster, name: &str) -> Result<KeenauthPlan> {
 
 /// The stored plan, which is shown only if it has the digest that an approval would name.
 pub async fn verified(cluster: &Cluster, plan: &KeenauthPlan) -> Result<Record> {
-    fetch::record(&cluster.client, plan).await.map_err(|error| match error {
-        fetch::RecordError::Part { name, source } => super::cluster::explain(*source)
+    load::record(&cluster.client, plan).await.map_err(|error| match error {
+        load::RecordError::Part { name, source } => super::cluster::explain(*source)
             .context(format!("cannot read the ConfigMap {name}, which holds part of the plan")),
         other => {
             anyhow::Error::from(other).context(format!("{} cannot be trusted", plan.name_any()))

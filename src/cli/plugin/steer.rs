@@ -16,10 +16,10 @@ use super::{
 };
 use crate::{
     cli::{rotation, terminal},
+    cluster::load,
+    cluster::nulls,
     crd::{KeenauthConfig, KeenauthConfigStatus, Reason, names},
     document::{Document, secrets},
-    operator::fetch,
-    review::nulls,
 };
 
 pub const ROTATE_EXAMPLES: &str = "Examples:
@@ -77,7 +77,7 @@ impl Rotate {
         nulls::restore(&mut config);
         // A Flux source is served inside the cluster only, so there the operator alone can check.
         if config.spec.document_from.iter().all(|part| part.source_ref.is_none()) {
-            self.check(&fetch::document(&cluster.client, &config).await?.document)?;
+            self.check(&load::document(&cluster.client, &config).await?.document)?;
         }
         let request = Request {
             annotation: names::ROTATE_ANNOTATION,

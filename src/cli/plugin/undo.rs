@@ -9,12 +9,12 @@ use kube::ResourceExt;
 use super::{cluster::Cluster, show};
 use crate::{
     cli::{formats::Format, input::SourceArgs, terminal},
+    cluster::load,
+    cluster::nulls,
     crd::{KeenauthConfig, KeenauthPlan, Phase, SpecOverride},
     document::{Document, Object, ResourceId, Strictness, Value, pointer},
-    operator::fetch,
     plan::{Action, Changeset, SecretReason, Step},
     render::words,
-    review::nulls,
 };
 
 pub const EXAMPLES: &str = "Examples:
@@ -74,7 +74,7 @@ impl Options {
             config.spec.document_from.iter().all(|part| part.source_ref.is_none()),
             "the document is in a Flux source, which is served inside the cluster only; give it with -f"
         );
-        let loaded = fetch::document(&cluster.client, config).await;
+        let loaded = load::document(&cluster.client, config).await;
         Ok(loaded.context("cannot read the config's document; give it with -f")?.document)
     }
 }

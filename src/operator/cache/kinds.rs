@@ -13,15 +13,15 @@ use serde_json::value::RawValue;
 
 use super::{Cache, Concerned};
 use crate::{
+    cluster::{nulls, preview},
     crd::{
         KeenauthApproval, KeenauthConfig, KeenauthConfigSpec, KeenauthEnvironment, KeenauthPlan,
         StoredPlan,
     },
     operator::{
         Key, Labelled,
-        store::{Refers, Store, Target},
+        runtime::store::{Refers, Store, Target},
     },
-    review::{nulls, preview},
 };
 
 pub trait Cached: Refers + Sized + Send + Sync + 'static {

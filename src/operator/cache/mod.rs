@@ -8,7 +8,7 @@ use std::{collections::HashMap, time::Instant};
 
 use super::{
     Key, Labelled, Ledger, Named, Supply,
-    store::{Store, Target},
+    runtime::store::{Store, Target},
 };
 use crate::crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan};
 

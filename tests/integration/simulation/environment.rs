@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use keenauth::{
     api::{ApplyRequest, Error, ErrorBody, Export, PlanReply, PlanStatus, Refusal},
     document::{Document, Kind, Resource, Strictness, Value},
-    operator::decide::Snapshot,
+    operator::config::decide::Snapshot,
     plan::{self, Action, State, Stored},
 };
 use secrecy::ExposeSecret;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use keenauth::{
     api::ApplyRequest,
+    cluster::{assemble, stored},
     crd::{self, Decision, KeenauthPlan, Phase},
     document::{Document, Value},
-    operator::decide::Write,
+    operator::config::decide::Write,
     plan::{Action, Record, Risk, SecretReason},
-    review::{assemble, stored},
 };
 use kube::ResourceExt;
 

@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 use keenauth::{
     api::Error,
+    cluster::assemble,
     operator::{
         Budget, HashKey, Key, Lane,
-        decide::{Call, Memory, Observed, Snapshot, Write, decide, is_final},
+        config::decide::{Call, Memory, Observed, Snapshot, Write, decide, is_final},
         fetch::Loaded,
     },
-    review::{approvals::Proof, assemble},
+    policy::approvals::Proof,
 };
 use kube::ResourceExt;
 

@@ -1,0 +1,3 @@
+//! The proof that the admission policy behind every approval is in force.
+
+pub mod proof;

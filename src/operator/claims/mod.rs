@@ -1,0 +1,3 @@
+//! Which config manages which resource, and what follows for drift and prune.
+
+pub mod index;

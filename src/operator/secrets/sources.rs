@@ -1,0 +1,135 @@
+//! The labelled Secrets, and the rule that each serves only the use that its label names.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::operator::Key;
+use crate::{
+    api::{Error, ErrorBody},
+    crd::names::{USE_CLIENT_SECRETS, USE_LABEL},
+};
+
+/// A shorter value would be found in ordinary words.
+const SHORTEST_SECRET: usize = 6;
+
+#[derive(Debug)]
+pub struct Labelled {
+    usage: String,
+    /// `None` for an entry that is not text.
+    values: BTreeMap<String, Option<SecretString>>,
+}
+
+impl From<Secret> for Labelled {
+    fn from(secret: Secret) -> Self {
+        let usage = secret.labels().get(USE_LABEL).cloned().unwrap_or_default();
+        let values = secret.data.into_iter().flatten().map(|(name, bytes)| {
+            // A file saved by `echo` or an editor has a line break, and maybe a byte-order mark,
+            // that are not part of the secret.
+            let text =
+                str::from_utf8(&bytes.0).ok().map(|text| text.trim_start_matches('\u{feff}'));
+            (name, text.map(|text| text.trim_end_matches(['\r', '\n']).into()))
+        });
+        Self { usage, values: values.collect() }
+    }
+}
+
+impl Labelled {
+    fn entries(&self) -> impl Iterator<Item = (&String, Option<&str>)> {
+        self.values.iter().map(|(name, value)| (name, value.as_ref().map(|it| it.expose_secret())))
+    }
+}
+
+impl PartialEq for Labelled {
+    fn eq(&self, other: &Self) -> bool {
+        self.usage == other.usage && self.entries().eq(other.entries())
+    }
+}
+
+/// A Secret that an object names, as far as the operator can see it.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub key: Key,
+    pub secret: Option<Arc<Labelled>>,
+}
+
+impl Named {
+    /// The value of an entry, or why there is none and what to do.
+    pub fn value(&self, usage: &str, entry: &str) -> Result<&SecretString, String> {
+        let Key { namespace, name } = &self.key;
+        let Some(secret) = &self.secret else {
+            return Err(format!(
+                "the Secret {name} does not exist or lacks its label; create it, and run `kubectl \
+                 label secret {name} -n {namespace} {USE_LABEL}={usage}`"
+            ));
+        };
+        let fault = match secret.values.get(entry) {
+            _ if secret.usage != usage => {
+                return Err(format!(
+                    "the Secret {name} is labelled for {} and is never read for {usage}; use \
+                     another Secret",
+                    secret.usage
+                ));
+            }
+            None => "has no key",
+            Some(None) => "has a value that is not UTF-8 text under",
+            Some(Some(value)) if value.expose_secret().trim().is_empty() => {
+                "has an empty value under"
+            }
+            Some(Some(value)) => return Ok(value),
+        };
+        Err(format!("the Secret {name} {fault} {entry}; put the value there"))
+    }
+}
+
+/// The Secrets that a config's `secretsFrom` lists.
+#[derive(Clone, Debug, Default)]
+pub struct Supply(pub Vec<Named>);
+
+impl Supply {
+    /// Takes the values out of an environment's reply, which may echo one that it has stored.
+    pub fn redact(&self, error: &mut Error) {
+        let Error::Refused(refusal) = error else { return };
+        let ErrorBody { code, message, errors, required_permissions } = &mut refusal.body;
+        let problems = errors.iter_mut().flat_map(|it| [&mut it.pointer, &mut it.message]);
+        let secrets = self.0.iter().filter_map(|named| named.secret.as_deref());
+        let values = secrets.flat_map(Labelled::entries).filter_map(|(_, value)| value);
+        let values: BTreeSet<_> = values.filter(|value| value.len() >= SHORTEST_SECRET).collect();
+        for text in [code, message].into_iter().chain(problems).chain(required_permissions) {
+            // In reverse order, a value comes before one that it starts with.
+            values.iter().rev().for_each(|value| *text = text.replace(value, "[secret]"));
+        }
+    }
+
+    /// The value that a placeholder names, or why there is none and what to do.
+    pub fn value(&self, name: &str) -> Result<&SecretString, String> {
+        let (mut found, mut faults) = (None::<(&Named, &SecretString)>, Vec::new());
+        for named in &self.0 {
+            match (named.value(USE_CLIENT_SECRETS, name), found) {
+                (Ok(value), Some((first, other)))
+                    if value.expose_secret() != other.expose_secret() =>
+                {
+                    let (first, second) = (&first.key.name, &named.key.name);
+                    return Err(format!(
+                        "the Secrets {first} and {second} have different values under {name}; \
+                         remove one"
+                    ));
+                }
+                (Ok(value), _) => found = Some((named, value)),
+                (Err(fault), _) => faults.push(fault),
+            }
+        }
+        found.map(|(_, value)| value).ok_or_else(|| match faults.is_empty() {
+            true => format!(
+                "spec.secretsFrom is empty; list there a Secret with the key {name} and the label \
+                 {USE_LABEL}={USE_CLIENT_SECRETS}"
+            ),
+            false => faults.join(", or "),
+        })
+    }
+}
