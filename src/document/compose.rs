@@ -1,11 +1,12 @@
 //! Builds one document from several parts, and from a document and its overrides.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Code, Object, Problems, Value, pointer::Path, secrets, suggestion, validate::wrong_type,
+    Code, Object, Problems, Value, abridged, pointer::Path, secrets, suggestion,
+    validate::wrong_type,
 };
 
 /// Joins parts in order. The result lists `kinds` if any part does, and a part that lists none
@@ -17,7 +18,7 @@ pub fn join(parts: &[Value]) -> Result<Value, (usize, Problems)> {
     if let [only] = parts {
         return Ok(only.clone());
     }
-    let (mut fields, mut resources, mut kinds) = (Object::default(), Vec::new(), BTreeSet::new());
+    let (mut fields, mut resources, mut kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (index, part) in parts.iter().enumerate() {
         let mut problems = Problems::default();
         let entries = part.get("resources").unwrap_or(&Value::Null);
@@ -39,8 +40,9 @@ pub fn join(parts: &[Value]) -> Result<Value, (usize, Problems)> {
             None => kinds.extend(entries.items().iter().filter_map(|entry| entry.get("kind"))),
         }
         resources.extend_from_slice(entries.items());
-        fields = fields.overlaid(part.as_object().unwrap_or(&Object::default()));
+        fields.extend(part.members().map(|(name, value)| (name, value.clone())));
     }
+    let fields = Object::from_iter(fields);
     let kinds = fields.get("kinds").map(|_| Value::array(kinds.into_iter().cloned()));
     let resources = Value::Array(resources.into());
     Ok(fields.with("kinds", kinds).with("resources", Some(resources)).into())
@@ -62,32 +64,52 @@ pub fn apply_overrides(document: &Value, overrides: &[Override]) -> Result<Value
     else {
         return Ok(document.clone());
     };
-    fn name(entry: &Value) -> Option<(&str, &str)> {
-        Some((entry.get("kind")?.as_str()?, entry.get("key")?.as_str()?))
-    }
-    let places: HashMap<_, _> =
+    let places: BTreeMap<_, _> =
         entries.iter().enumerate().filter_map(|(i, entry)| Some((name(entry)?, i))).collect();
-    let (mut entries, mut problems) = (entries.to_vec(), Problems::default());
+    let mut problems = Problems::default();
+    // Gathered first, so that a resource is copied once however many overrides it has.
+    let mut replacements: BTreeMap<usize, Vec<&Object>> = BTreeMap::new();
     let list = Path::Member(&Path::Root, "overrides");
     for (index, Override { kind, key, spec }) in overrides.iter().enumerate() {
         let at = list.item(index);
         secrets::find_values(spec, &at.member("spec"), &mut problems);
         match (places.get(&(kind.as_str(), key.as_str())), spec) {
-            (Some(&place), Value::Object(replaced)) => {
-                if let (Value::Object(entry), Some(Value::Object(old))) =
-                    (&entries[place], entries[place].get("spec"))
-                {
-                    entries[place] = entry.with("spec", Some(old.overlaid(replaced).into())).into();
-                }
+            (Some(&place), Value::Object(replacement)) => {
+                replacements.entry(place).or_default().push(replacement);
             }
             (Some(_), _) => {
                 problems.add(Code::Invalid, at.member("spec"), || wrong_type("an object", spec));
             }
             (None, _) => problems.add(Code::Invalid, at.member("key"), || {
-                let keys = places.keys().filter(|(k, _)| k == kind).map(|(_, key)| *key);
-                format!("the document has no {kind}/{key} to override{}", suggestion(key, keys))
+                let from_kind = places.range((kind.as_str(), "")..).map(|(name, _)| *name);
+                let keys = from_kind.take_while(|(other, _)| other == kind).map(|(_, key)| key);
+                let hint = suggestion(key, keys);
+                format!(
+                    "the document has no {}/{} to override{hint}",
+                    abridged(kind),
+                    abridged(key)
+                )
             }),
         }
     }
-    problems.or(fields.with("resources", Some(Value::Array(entries.into()))).into())
+    problems.or(())?;
+    let entries = entries.iter().enumerate().map(|(place, entry)| match replacements.get(&place) {
+        Some(replacements) => overridden(entry, replacements),
+        None => entry.clone(),
+    });
+    Ok(fields.with("resources", Some(Value::array(entries))).into())
+}
+
+fn name(entry: &Value) -> Option<(&str, &str)> {
+    Some((entry.get("kind")?.as_str()?, entry.get("key")?.as_str()?))
+}
+
+/// An entry whose spec is no object stays as it is, for validation to refuse.
+fn overridden(entry: &Value, replacements: &[&Object]) -> Value {
+    let (Value::Object(fields), Some(Value::Object(spec))) = (entry, entry.get("spec")) else {
+        return entry.clone();
+    };
+    let members = replacements.iter().flat_map(|replacement| replacement.iter());
+    let replacement = members.map(|(name, value)| (name, value.clone())).collect();
+    fields.with("spec", Some(spec.overlaid(&replacement).into())).into()
 }

@@ -7,6 +7,7 @@ use super::{
     kinds::{KEY_PATTERN, SINGLETON_KEY, is_valid_key},
     limits, parallel,
     pointer::{Path, RESOURCES},
+    read::weight,
     secrets, suggestion,
     validate::{self, unknown_field, wrong_type},
 };
@@ -40,8 +41,8 @@ pub struct Document {
     written: Value,
     kinds: BTreeSet<Kind>,
     resources: Vec<Resource>,
-    /// Of its compact JSON.
     bytes: usize,
+    values: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,11 +82,12 @@ impl Document {
             secrets::find_values(&written, &Path::Root, &mut reader.problems);
             reader.document(written.clone())
         };
-        let (bytes, document) = parallel::both(count >= MANY_RESOURCES, || written.size(), read);
+        let measure = || (written.size(), weight(&written));
+        let ((bytes, values), document) = parallel::both(count >= MANY_RESOURCES, measure, read);
         if bytes > limits::BYTES {
             return Err(Oversize::Bytes(bytes).into());
         }
-        let document = Self { bytes, ..document };
+        let document = Self { bytes, values, ..document };
         also(&document, &mut reader.problems);
         Ok(reader.problems.or(document)?)
     }
@@ -93,6 +95,16 @@ impl Document {
     /// The document exactly as it was given, which is what an environment is sent.
     pub fn written(&self) -> &Value {
         &self.written
+    }
+
+    /// The length of its compact JSON.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Its values, counted as [`ReadLimits::values`](super::ReadLimits::values) counts them.
+    pub fn values(&self) -> usize {
+        self.values
     }
 
     /// Whether work on it is worth sharing among threads.
@@ -143,7 +155,7 @@ impl Reader {
         }
         self.sort_and_refuse_duplicates(&mut resources);
         let kinds = listed.unwrap_or_else(|| resources.iter().map(|r| r.id.kind.clone()).collect());
-        Document { written, kinds, resources, bytes: 0 }
+        Document { written, kinds, resources, bytes: 0, values: 0 }
     }
 
     fn ignored_fields(&mut self, written: &Value) {
@@ -186,7 +198,7 @@ impl Reader {
             self.invalid(at, || format!("is not a known kind{}", suggestion(kind.as_str(), known)));
             return None;
         }
-        Some(kind)
+        self.is_short(kind.as_str(), at).then_some(kind)
     }
 
     fn resource(
@@ -228,10 +240,18 @@ impl Reader {
             self.invalid(at, || format!("must be `{SINGLETON_KEY}`: this kind is a singleton"));
         } else if self.strict && !is_valid_key(key) {
             self.invalid(at, || format!("must match {KEY_PATTERN}"));
-        } else {
+        } else if self.is_short(key, at) {
             return Some(key);
         }
         None
+    }
+
+    fn is_short(&mut self, name: &str, at: &Path) -> bool {
+        let fits = name.len() <= limits::NAME;
+        if !fits {
+            self.invalid(at, || format!("is longer than {} bytes", limits::NAME));
+        }
+        fits
     }
 
     fn sort_and_refuse_duplicates(&mut self, resources: &mut Vec<Resource>) {

@@ -13,3 +13,6 @@ pub const PROBLEMS: usize = 100;
 /// Bytes of a pointer below which problems and differences are no longer told apart. Each one
 /// repeats the names above it, so without a bound one long name could multiply a reply's size.
 pub const POINTER: usize = 256;
+/// Bytes of a kind or a key that our tables do not judge. Each change, warning and message about
+/// a resource repeats them.
+pub const NAME: usize = 256;

@@ -5,18 +5,18 @@
 
 mod compose;
 mod envelope;
-mod json;
 pub mod kinds;
 pub mod limits;
 mod normalise;
 pub(crate) mod parallel;
 pub mod pointer;
 mod problem;
+mod read;
 mod schema;
 pub mod secrets;
 mod size;
+mod suggestion;
 pub mod table;
-mod text;
 mod validate;
 mod value;
 
@@ -24,7 +24,11 @@ pub use compose::{Override, apply_overrides, join};
 pub use envelope::{Document, Oversize, Rejection, Resource, Strictness};
 pub use kinds::{Kind, ResourceId};
 pub use normalise::{sort_sets, with_defaults};
-pub use problem::{Code, Problem, Problems, suggestion};
+pub use problem::{Code, Problem, Problems, abridged};
+pub use read::{
+    Excess, MAX_TEXT_BYTES, Position, Positions, ReadBudget, ReadLimits, TextError, decode,
+    in_units, read_json, read_request, read_stream, read_text,
+};
 pub use schema::json_schema;
-pub use text::{MAX_TEXT_BYTES, Position, TextError, read_stream, read_stream_as, read_text};
+pub use suggestion::suggestion;
 pub use value::{Object, Text, Value};

@@ -1,8 +1,8 @@
 //! JSON Pointers (RFC 6901).
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-use super::Value;
+use super::{Value, limits};
 
 /// A place in a value. It lives on the stack, and becomes text only when something is reported.
 #[derive(Clone, Copy, Debug)]
@@ -40,13 +40,25 @@ impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Root => Ok(()),
-            Self::Member(parent, name) if name.contains(['~', '/']) => {
-                write!(f, "{parent}/{}", name.replace('~', "~0").replace('/', "~1"))
+            Self::Member(parent, name) => {
+                write!(f, "{parent}/")?;
+                write_escaped(name, f)
             }
-            Self::Member(parent, name) => write!(f, "{parent}/{name}"),
             Self::Item(parent, index) => write!(f, "{parent}/{index}"),
         }
     }
+}
+
+/// A long name goes character by character, so that a writer that is full stops the work.
+fn write_escaped(name: &str, f: &mut fmt::Formatter) -> fmt::Result {
+    if name.len() <= limits::POINTER && !name.contains(['~', '/']) {
+        return f.write_str(name);
+    }
+    name.chars().try_for_each(|character| match character {
+        '~' => f.write_str("~0"),
+        '/' => f.write_str("~1"),
+        other => f.write_char(other),
+    })
 }
 
 /// The unescaped names and indexes in a pointer.

@@ -2,7 +2,7 @@
 //!
 //! A message never quotes a value from the document: a mistyped field may hold a secret.
 
-use std::{cell::LazyCell, fmt};
+use std::{borrow::Cow, fmt, io::Write};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,8 +70,7 @@ impl Problems {
     /// The message is built only if it will be listed, since a suggestion is costly.
     pub fn add(&mut self, code: Code, at: impl fmt::Display, message: impl FnOnce() -> String) {
         if self.listed.len() < limits::PROBLEMS {
-            let pointer = within_limit(&at.to_string()).into();
-            self.listed.push(Problem { code, pointer, message: message() });
+            self.listed.push(Problem { code, pointer: within_limit(at), message: message() });
         } else {
             self.unlisted += 1;
         }
@@ -88,11 +87,16 @@ impl Problems {
 }
 
 /// The pointer, or its nearest ancestor that is short enough.
-fn within_limit(pointer: &str) -> &str {
-    match pointer.as_bytes().get(..=limits::POINTER) {
-        Some(start) => &pointer[..memchr::memrchr(b'/', start).unwrap_or(0)],
-        None => pointer,
-    }
+fn within_limit(pointer: impl fmt::Display) -> String {
+    let mut start = [0; limits::POINTER + 1];
+    let mut free = &mut start[..];
+    // It fails when the buffer is full, which spares writing out a long pointer.
+    write!(free, "{pointer}").ok();
+    let length = match free.len() {
+        0 => memchr::memrchr(b'/', &start).unwrap_or(0),
+        free => start.len() - free,
+    };
+    String::from_utf8_lossy(&start[..length]).into_owned()
 }
 
 impl fmt::Display for Problems {
@@ -109,15 +113,10 @@ impl fmt::Display for Problems {
 
 impl std::error::Error for Problems {}
 
-/// "; did you mean `x`?" for the known name nearest to a misspelt one, or nothing.
-pub fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let (near, lower_case) = (1 + written.len() / 4, LazyCell::new(|| written.to_lowercase()));
-    let distances = known
-        .into_iter()
-        .filter(|name| name.len().abs_diff(written.len()) <= near)
-        .map(|name| (strsim::osa_distance(&lower_case, name), name));
-    match distances.min() {
-        Some((distance, name)) if distance <= near => format!("; did you mean `{name}`?"),
-        _ => String::new(),
+/// A name for a message to repeat: whole, or the start of one that is too long to be a name.
+pub fn abridged(name: &str) -> Cow<'_, str> {
+    if name.len() <= limits::NAME {
+        return name.into();
     }
+    format!("{}…", &name[..name.floor_char_boundary(64)]).into()
 }

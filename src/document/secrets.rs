@@ -1,7 +1,7 @@
 //! Placeholders, and the search for secret values that a document must never hold.
 
 use super::{
-    Code, Kind, Problems, Value,
+    Code, Kind, Problems, Value, limits,
     pointer::{self, Path},
     table::Shape,
 };
@@ -37,6 +37,8 @@ pub fn placeholders<'v>(kind: &Kind, spec: &'v Value) -> Vec<(String, &'v str)> 
     fn collect<'v>(value: &'v Value, at: &Path, found: &mut Vec<(String, &'v str)>) {
         match placeholder_name(value) {
             Some(name) => found.push((at.to_string(), name)),
+            // Each pointer would repeat the long names above it.
+            None if at.length() > limits::POINTER => {}
             None => value.members().for_each(|(n, v)| collect(v, &at.member(n), found)),
         }
     }

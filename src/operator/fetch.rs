@@ -7,7 +7,7 @@ use kube::{Api, Client, ResourceExt};
 use super::flux::Artifacts;
 use crate::{
     crd::{KeenauthConfig, KeenauthPlan, names::REVISION_ANNOTATION},
-    document::Document,
+    document::{Document, MAX_TEXT_BYTES, ReadLimits},
     plan::Record,
     review::{
         assemble::{self, Content, Unusable},
@@ -71,7 +71,7 @@ pub async fn document(client: &Client, config: &KeenauthConfig) -> Result<Loaded
         };
         let (Content::Text(stored) | Content::Gzip(stored)) = &content;
         bytes += stored.len();
-        if bytes > assemble::TEXT_BYTES {
+        if bytes > MAX_TEXT_BYTES {
             return Err(Unusable::Invalid("the parts hold more than 64 MiB".into()));
         }
         contents.push(content);
@@ -79,11 +79,13 @@ pub async fn document(client: &Client, config: &KeenauthConfig) -> Result<Loaded
     let revision = artifacts.revision().or(config.annotation(REVISION_ANNOTATION));
     let revision = revision.map(|revision| revision.chars().take(256).collect());
     let document = if contents.is_empty() {
-        assemble::document(&config.spec, contents)
+        assemble::document(&config.spec, contents, ReadLimits::FULL)
     } else {
         // Parts can be 64 MiB of YAML, which must not hold up other configs.
         let spec = config.spec.clone();
-        let assembled = tokio::task::spawn_blocking(move || assemble::document(&spec, contents));
+        let assembled = tokio::task::spawn_blocking(move || {
+            assemble::document(&spec, contents, ReadLimits::FULL)
+        });
         assembled.await.expect("assembling does not panic")
     };
     Ok(Loaded { document: document?, revision })

@@ -18,7 +18,8 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 use crate::{
     api::{http_builder, read_body},
     crd::{DocumentPart, SourceKind, SourceRef},
-    review::assemble::{TEXT_BYTES, Unusable},
+    document::MAX_TEXT_BYTES,
+    review::assemble::Unusable,
 };
 
 /// An artifact is held in memory while it is read.
@@ -158,7 +159,7 @@ fn extract(
 ) -> io::Result<BTreeMap<PathBuf, Vec<u8>>> {
     let mut archive = tar::Archive::new(MultiGzDecoder::new(archive).take(UNPACKED_BYTES));
     let (mut entries, mut files, mut budget) =
-        (archive.entries()?, BTreeMap::new(), TEXT_BYTES as u64);
+        (archive.entries()?, BTreeMap::new(), MAX_TEXT_BYTES as u64);
     while !wanted.is_empty()
         && let Some(mut entry) = entries.next().transpose()?
     {

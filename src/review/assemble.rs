@@ -1,19 +1,17 @@
 //! Builds a config's document from its inline text or its parts, and its overrides.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt::Display, io::Read};
 
+use flate2::read::MultiGzDecoder;
 use k8s_openapi::api::core::v1::ConfigMap;
 
-use super::stored::gunzip;
 use crate::{
-    crd::{ConfigMapRef, DocumentPart, KeenauthConfigSpec},
-    document::{self, Document, Override, Strictness, Value},
+    crd::{ConfigMapRef, DocumentPart, Embedded, KeenauthConfigSpec},
+    document::{
+        self, Document, Excess, Override, ReadBudget, ReadLimits, Strictness, Value, in_units,
+    },
     plan::Digest,
 };
-
-/// Bytes of text in all parts together. YAML is a few times longer than the 10 MiB of JSON that
-/// it may stand for.
-pub const TEXT_BYTES: usize = 64 << 20;
 
 /// Why a config has no document.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +22,9 @@ pub enum Unusable {
     /// It needs an edit.
     #[error("{0}")]
     Invalid(String),
+    /// It passes the limits that it was read with.
+    #[error("{0}")]
+    TooLarge(String),
 }
 
 impl DocumentPart {
@@ -48,6 +49,13 @@ pub enum Content {
     Gzip(Vec<u8>),
 }
 
+impl Content {
+    pub fn bytes(&self) -> &[u8] {
+        let (Self::Text(bytes) | Self::Gzip(bytes)) = self;
+        bytes
+    }
+}
+
 /// The entry of a ConfigMap that a reference names.
 pub fn entry(map: ConfigMap, reference: &ConfigMapRef) -> Result<Content, Unusable> {
     let texts = map.data.into_iter().flatten().map(|(k, text)| (k, Content::Text(text.into())));
@@ -68,45 +76,93 @@ pub fn entry(map: ConfigMap, reference: &ConfigMapRef) -> Result<Content, Unusab
     }
 }
 
-/// `contents` holds one entry for each of `documentFrom`.
-pub fn document(spec: &KeenauthConfigSpec, contents: Vec<Content>) -> Result<Document, Unusable> {
-    let invalid =
-        |place: &str, cause: &dyn std::fmt::Display| Unusable::Invalid(format!("{place}{cause}"));
+/// `contents` holds one entry for each of `documentFrom`. The limits span all of them, the inline
+/// text and the overrides.
+pub fn document(
+    spec: &KeenauthConfigSpec,
+    contents: Vec<Content>,
+    limits: ReadLimits,
+) -> Result<Document, Unusable> {
+    let budget = &mut ReadBudget::new(limits);
     let written = match &spec.document {
-        Some(inline) => inline.parse().map_err(|error| invalid("spec.document: ", &error))?,
-        None => joined(spec, contents)?,
+        Some(inline) => embedded(inline, "spec.document", budget)?,
+        None => joined(spec, contents, budget)?,
     };
-    let overrides = spec.overrides.iter().map(|it| {
-        let spec = it.spec.parse().map_err(|error| invalid("spec.overrides: ", &error))?;
-        Ok(Override { kind: it.kind.clone(), key: it.key.clone(), spec })
-    });
-    let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
-    let written = document::apply_overrides(&written, &overrides).map_err(|e| invalid("", &e))?;
-    Document::parse(written, Strictness::Lenient).map_err(|error| invalid("", &error))
+    let mut overrides = Vec::new();
+    for entry in &spec.overrides {
+        let place = "spec.overrides";
+        let name_bytes = entry.kind.len() + entry.key.len();
+        budget.spend_text(name_bytes).map_err(|excess| refusal(place, excess, budget))?;
+        let spec = embedded(&entry.spec, place, budget)?;
+        overrides.push(Override { kind: entry.kind.clone(), key: entry.key.clone(), spec });
+    }
+    let written = document::apply_overrides(&written, &overrides)
+        .map_err(|problems| Unusable::Invalid(problems.to_string()))?;
+    Document::parse(written, Strictness::Lenient)
+        .map_err(|rejection| Unusable::Invalid(rejection.to_string()))
 }
 
-fn joined(spec: &KeenauthConfigSpec, contents: Vec<Content>) -> Result<Value, Unusable> {
+fn refusal(place: &str, cause: impl Display, budget: &ReadBudget) -> Unusable {
+    let message = format!("{place}: {cause}");
+    match budget.excess() {
+        Some(_) => Unusable::TooLarge(message),
+        None => Unusable::Invalid(message),
+    }
+}
+
+fn embedded(json: &Embedded, place: &str, budget: &mut ReadBudget) -> Result<Value, Unusable> {
+    budget.spend_text(json.size()).map_err(|excess| refusal(place, excess, budget))?;
+    let text = serde_json::to_string(json).expect("it is JSON text already");
+    document::read_json(&text, budget).map_err(|error| refusal(place, error, budget))
+}
+
+fn joined(
+    spec: &KeenauthConfigSpec,
+    contents: Vec<Content>,
+    budget: &mut ReadBudget,
+) -> Result<Value, Unusable> {
     require_pins(spec)?;
-    let (mut values, mut budget) = (Vec::new(), TEXT_BYTES);
+    // Before they are hashed or unpacked, which takes time even where it yields no text.
+    let stored_bytes: usize = contents.iter().map(|content| content.bytes().len()).sum();
+    if stored_bytes > budget.text_bytes_left() {
+        return Err(Unusable::TooLarge(Excess::TotalText(budget.text_bytes_left()).to_string()));
+    }
     let (parts, contents): (Vec<_>, Vec<_>) = whole_contents(spec, contents)?.into_iter().unzip();
-    let invalid = |part: &DocumentPart, cause: &dyn std::fmt::Display| {
-        Unusable::Invalid(format!("{}: {cause}", part.describe()))
-    };
+    let (mut values, mut waiting_bytes) = (Vec::new(), stored_bytes);
     for (part, content) in parts.iter().zip(contents) {
+        let place = part.describe();
+        waiting_bytes -= content.bytes().len();
         let text = match content {
-            Content::Gzip(bytes) if starts_gzip(&bytes) => gunzip(&bytes[..], TEXT_BYTES)
-                .map_err(|error| invalid(part, &format!("its gzip is damaged: {error}")))?,
+            Content::Gzip(bytes) if starts_gzip(&bytes) => {
+                let room = budget.text_bytes_left().saturating_sub(waiting_bytes);
+                unpack(&bytes, room, &place)?
+            }
             // kubectl puts a file that is not UTF-8, such as one from PowerShell, in binaryData.
             Content::Text(text) | Content::Gzip(text) => text,
         };
-        budget = (budget.checked_sub(text.len()))
-            .ok_or_else(|| invalid(part, &"the parts hold more than 64 MiB of text"))?;
-        values.push(document::read_text(&text).map_err(|error| invalid(part, &error))?);
+        let value = document::read_text(text, budget);
+        values.push(value.map_err(|error| refusal(&place, error, budget))?);
     }
     if values.is_empty() {
         return Err(Unusable::Invalid("the spec has no readable document or documentFrom".into()));
     }
-    document::join(&values).map_err(|(index, problems)| invalid(parts[index], &problems))
+    document::join(&values)
+        .map_err(|(index, problems)| refusal(&parts[index].describe(), problems, budget))
+}
+
+/// Stops as soon as the text passes `room` bytes.
+fn unpack(gzipped: &[u8], room: usize, place: &str) -> Result<Vec<u8>, Unusable> {
+    // Deflate packs at most 1,032 to 1. A buffer that grew would for a moment be there twice,
+    // while room that is never written to takes no memory.
+    let mut text = Vec::with_capacity(room.min(gzipped.len().saturating_mul(1032)) + 1);
+    let unpacked = MultiGzDecoder::new(gzipped).take(room as u64 + 1).read_to_end(&mut text);
+    unpacked
+        .map_err(|error| Unusable::Invalid(format!("{place}: its gzip is damaged: {error}")))?;
+    if text.len() > room {
+        let cause = format!("it unpacks to more than {}", in_units(room));
+        return Err(Unusable::TooLarge(format!("{place}: {cause}, which is all the room left")));
+    }
+    Ok(text)
 }
 
 /// Whether bytes begin a gzip stream, rather than go on with the part before them.
@@ -122,7 +178,7 @@ fn whole_contents(
 ) -> Result<Vec<(&DocumentPart, Content)>, Unusable> {
     let mut whole = Vec::new();
     for (part, content) in spec.document_from.iter().zip(contents) {
-        let (Content::Text(stored) | Content::Gzip(stored)) = &content;
+        let stored = content.bytes();
         if part.sha256().is_some_and(|pin| !pin.eq_ignore_ascii_case(Digest::of(stored).hex())) {
             return Err(Unusable::Unavailable(format!(
                 "{} does not have the sha256 that documentFrom gives; let the sync finish, or \

@@ -27,8 +27,7 @@ impl Input {
 
     pub(super) fn doubts(&self, problems: &Problems) -> Vec<String> {
         let listed = problems.listed.iter().take(DOUBTS_LISTED);
-        let is_small =
-            self.files.iter().map(|file| file.bytes.len()).sum::<usize>() <= PLACED_BYTES;
+        let is_small = self.files.iter().map(|file| file.text.len()).sum::<usize>() <= PLACED_BYTES;
         let line = |problem| if is_small { self.line(problem) } else { problem.to_string() };
         let listed = listed.map(|it| format!("An environment may refuse {}", line(it)));
         let count = problems.listed.len() + problems.unlisted;

@@ -10,14 +10,15 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::locate::Positions;
-use crate::document::{self, MAX_TEXT_BYTES, Position, TextError, Value, pointer};
+use crate::document::{
+    self, Excess, MAX_TEXT_BYTES, Position, Positions, ReadBudget, TextError, Value, pointer,
+};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub(super) struct File {
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub text: String,
     /// Worked out only when there is something to report.
     positions: OnceLock<Positions>,
 }
@@ -50,7 +51,7 @@ impl Written {
     /// around it that is written.
     pub fn place(&self, within: &str, files: &[File]) -> String {
         let file = &files[self.file];
-        let positions = file.positions.get_or_init(|| Positions::of(&file.bytes));
+        let positions = file.positions.get_or_init(|| Positions::of(&file.text));
         let path = pointer::segments(&self.pointer).chain(pointer::segments(within));
         place(&file.name, positions.find(self.document, path))
     }
@@ -110,13 +111,18 @@ fn walk(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) ->
 }
 
 /// Adds the file to `files` and returns its YAML documents.
-pub(super) fn read(path: &Path, files: &mut Vec<File>) -> Result<Vec<Written>> {
+pub(super) fn read(
+    path: &Path,
+    files: &mut Vec<File>,
+    budget: &mut ReadBudget,
+) -> Result<Vec<Written>> {
     let name = if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
     let bytes = bytes(path).with_context(|| format!("cannot read {name}"))?;
-    let values = document::read_stream(&bytes)
-        .map_err(|TextError { position, cause }| anyhow!("{}: {cause}", place(&name, position)))?;
+    let placed = |TextError { position, cause }| anyhow!("{}: {cause}", place(&name, position));
+    let text = document::decode(bytes, budget).map_err(placed)?;
+    let values = document::read_stream(&text, budget).map_err(placed)?;
     let file = files.len();
-    files.push(File { name, bytes, positions: OnceLock::new() });
+    files.push(File { name, text, positions: OnceLock::new() });
     let written = |(document, value)| Written { value, file, document, pointer: String::new() };
     Ok(values.into_iter().enumerate().map(written).collect())
 }
@@ -131,7 +137,7 @@ fn bytes(path: &Path) -> Result<Vec<u8>> {
         let file = fs::File::open(path)?;
         let size = file.metadata()?.len();
         if size >= limit {
-            bail!("it is larger than {} MiB", MAX_TEXT_BYTES >> 20);
+            bail!(Excess::Text(MAX_TEXT_BYTES));
         }
         bytes.reserve_exact(size as usize + 1);
         file.take(limit).read_to_end(&mut bytes)?;

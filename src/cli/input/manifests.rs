@@ -7,7 +7,7 @@ use kube::Resource;
 use super::files::{File, Written};
 use crate::{
     crd::{DocumentPart, KeenauthConfig, KeenauthConfigSpec},
-    document::{Value, suggestion},
+    document::{Excess, MAX_TEXT_BYTES, ReadLimits, Value, abridged, suggestion},
     render::words,
     review::assemble,
 };
@@ -15,6 +15,9 @@ use crate::{
 /// The fields of a KeenauthConfig's spec. A misspelt `overrides` must not be passed over.
 const SPEC_FIELDS: [&str; 7] =
     ["environmentRef", "document", "documentFrom", "overrides", "secretsFrom", "prune", "suspend"];
+
+/// As many as the cluster accepts. Each is looked for among all the manifests.
+const MAX_PARTS: usize = 100;
 
 const OUR_KINDS: [&str; 4] =
     ["KeenauthConfig", "KeenauthEnvironment", "KeenauthPlan", "KeenauthApproval"];
@@ -96,7 +99,7 @@ fn of_config(
             ("overrides", _) => "must be a list".into(),
             _ => continue,
         };
-        bail!("{}: spec.{field} {fault}", at(&format!("/spec/{field}")));
+        bail!("{}: spec.{} {fault}", at(&format!("/spec/{field}")), abridged(field));
     }
     let prunes = spec.value.get("prune") == Some(&true.into());
     let parts = match (spec.member("document"), spec.member("documentFrom")) {
@@ -134,6 +137,8 @@ fn referenced(
     let parts: Vec<DocumentPart> = typed(&list.value)
         .filter(|parts: &Vec<_>| !parts.is_empty())
         .context("spec.documentFrom must be a list of configMapRef and sourceRef entries")?;
+    ensure!(parts.len() <= MAX_PARTS, "spec.documentFrom has more than {MAX_PARTS} parts");
+    let mut stored_bytes = 0;
     let (mut spec, mut contents, mut missing) =
         (KeenauthConfigSpec { prune, ..Default::default() }, Vec::new(), Vec::new());
     for part in parts {
@@ -149,7 +154,10 @@ fn referenced(
         };
         let map: ConfigMap =
             typed(&map.value).with_context(|| format!("{} is malformed", part.describe()))?;
-        contents.push(assemble::entry(map, reference)?);
+        let content = assemble::entry(map, reference)?;
+        stored_bytes += content.bytes().len();
+        ensure!(stored_bytes <= MAX_TEXT_BYTES, Excess::TotalText(MAX_TEXT_BYTES));
+        contents.push(content);
         spec.document_from.push(part);
     }
     ensure!(
@@ -160,7 +168,7 @@ fn referenced(
         words::count(documents.len(), "bare document"),
     );
     if !contents.is_empty() {
-        let value = assemble::document(&spec, contents)?.written().clone();
+        let value = assemble::document(&spec, contents, ReadLimits::FULL)?.written().clone();
         documents.insert(0, Written { value, ..list.clone() });
     }
     Ok(documents)

@@ -3,7 +3,6 @@
 
 mod explain;
 mod files;
-mod locate;
 mod manifests;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +12,9 @@ use clap::{Args, ValueHint};
 use serde::Deserialize;
 
 use self::files::{File, Written};
-use crate::document::{self, Document, Override, Rejection, Strictness, Value};
+use crate::document::{
+    self, Document, Override, ReadBudget, ReadLimits, Rejection, Strictness, Value,
+};
 
 #[derive(Debug, Default, Args)]
 pub struct SourceArgs {
@@ -61,14 +62,15 @@ impl SourceArgs {
         let others: Vec<&Path> = self.overrides.as_deref().into_iter().chain(besides).collect();
         self.read_stdin_once(besides)?;
         let mut files = Vec::new();
+        let budget = &mut ReadBudget::new(ReadLimits::FULL);
         let mut found = Vec::new();
         for path in files::list(&self.files, &others)? {
-            found.extend(files::read(&path, &mut files)?);
+            found.extend(files::read(&path, &mut files, budget)?);
         }
         let source = manifests::select(found, self.config.as_deref(), &files)?;
         let mut override_places = source.overrides;
         if let Some(path) = &self.overrides {
-            for list in files::read(path, &mut files)? {
+            for list in files::read(path, &mut files, budget)? {
                 override_places.extend(override_entries(&list, &files)?);
             }
         }

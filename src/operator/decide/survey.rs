@@ -121,7 +121,7 @@ impl<'a> Pass<'a> {
                 "it leaves no room for the config's status; move it to documentFrom with `keenauth \
                  config manifest`, or split it between configs"
             }
-            Err(Unusable::Invalid(cause)) => cause,
+            Err(Unusable::Invalid(cause) | Unusable::TooLarge(cause)) => cause,
             Err(Unusable::Unavailable(cause)) => {
                 let outcome = Outcome::new(Reason::SourceUnavailable, format!("{cause}."));
                 return Err(Outcome { until: Some(self.now + SOURCE_RETRY), ..outcome });

@@ -5,7 +5,7 @@ use http_body_util::BodyExt;
 use tokio::time::timeout;
 
 use crate::{
-    document::{Value, suggestion},
+    document::{ReadBudget, ReadLimits, Value, read_request, suggestion},
     service::{
         Service,
         capacity::{LARGE_BYTES, Slot},
@@ -66,8 +66,11 @@ pub fn parse(bytes: Vec<u8>, fields: &[&str]) -> Result<Value, Failure> {
     })?;
     // PowerShell puts a byte order mark in front of what it saves.
     let text = text.trim_start_matches('\u{feff}');
-    let request =
-        Value::from_request(text).map_err(|error| malformed(format!("valid JSON: {error}")))?;
+    let mut budget = ReadBudget::new(ReadLimits::FULL);
+    let request = read_request(text, &mut budget).map_err(|error| match budget.excess() {
+        Some(excess) => Reason::ConfigDocumentTooLarge.because(excess.to_string()),
+        None => malformed(format!("valid JSON: {error}")),
+    })?;
     if request.as_object().is_none() {
         return Err(malformed(format!("a JSON object but {}", request.type_name())));
     }

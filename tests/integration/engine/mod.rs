@@ -3,6 +3,7 @@
 
 mod client;
 mod documents;
+mod limits;
 mod properties;
 mod review;
 pub mod strategies;

@@ -119,7 +119,12 @@ fn check_effect(cluster: &Cluster, environment: &Environment, record: &Record, o
 }
 
 pub fn document_of(cluster: &Cluster, config: &str) -> Document {
-    assemble::document(&cluster.configs[&key(config)].spec, Vec::new()).unwrap()
+    assemble::document(
+        &cluster.configs[&key(config)].spec,
+        Vec::new(),
+        keenauth::document::ReadLimits::FULL,
+    )
+    .unwrap()
 }
 
 fn is_approved(cluster: &Cluster, plan: &KeenauthPlan, record: &Record) -> bool {

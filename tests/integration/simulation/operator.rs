@@ -127,7 +127,9 @@ impl Simulation {
     fn observe(&self, key: &Key) -> Option<Observed> {
         let (cluster, now) = (&self.cluster, self.cluster.now);
         let config = cluster.configs.get(key)?.clone();
-        let document = assemble::document(&config.spec, Vec::new()).unwrap();
+        let document =
+            assemble::document(&config.spec, Vec::new(), keenauth::document::ReadLimits::FULL)
+                .unwrap();
         let mut peers = cluster.ledger.peers(&config, &document, &self.export);
         peers.unknown = cluster.unread.iter().find(|it| *it != key).cloned();
         let plans = cluster.plans.values().filter(|it| it.spec.config == key.name);
