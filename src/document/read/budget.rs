@@ -9,6 +9,8 @@ pub const MAX_TEXT_BYTES: usize = 64 << 20;
 pub(super) const MAX_STRING_BYTES: usize = 12 << 20;
 /// What a value takes in memory. Text counts as one more value for each so many bytes.
 const VALUE_BYTES: usize = 24;
+/// A file is in memory beside its values, so its text beyond this counts as values too.
+const FREE_FILE_BYTES: usize = 40 << 20;
 
 /// Time and memory are in proportion to these: the text, and about 50 bytes for each value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +84,10 @@ impl ReadBudget {
             None => return Err(self.refuse(Excess::TotalText(limit))),
         }
         Ok(())
+    }
+
+    pub(super) fn spend_long_file(&mut self, text: &str) -> Result<(), Excess> {
+        self.spend_values(text.len().saturating_sub(FREE_FILE_BYTES) / VALUE_BYTES)
     }
 
     #[inline]

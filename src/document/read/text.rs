@@ -21,6 +21,7 @@ pub fn read_text(bytes: Vec<u8>, budget: &mut ReadBudget) -> Result<Value, TextE
 
 /// Reads what [`decode`] gave: one document or, as manifests do, several divided by `---`.
 pub fn read_stream(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>, TextError> {
+    budget.spend_long_file(text).map_err(TextError::whole)?;
     let documents = if is_json(text) {
         json::read_json(text, budget).map(|value| vec![value]).map_err(json_error)
     } else {
@@ -85,7 +86,7 @@ fn json_error(error: serde_json::Error) -> TextError {
     let (line, column) = (error.line() as u64, error.column() as u64);
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-    let position = Some(Position { line, column: column.max(1) });
+    let position = (line > 0).then_some(Position { line, column: column.max(1) });
     TextError { position, cause: format!("invalid JSON: {cause}") }
 }
 

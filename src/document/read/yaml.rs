@@ -15,9 +15,10 @@ use super::{
 };
 use crate::document::{Text, Value, limits};
 
-/// Ten for each resource. An anchor and a document each take more memory than a value.
+/// Ten for each resource. Each of these three takes more memory than a value.
 const MAX_ANCHORS: usize = 50_000;
 const MAX_DOCUMENTS: usize = 50_000;
+const MAX_TAG_DIRECTIVES: usize = 50_000;
 const KEY_IS_NOT_TEXT: &str =
     "invalid YAML: expected text as a key; quote text that starts with `{` or `[`";
 const MERGE_IS_NOT_OBJECT: &str =
@@ -27,6 +28,11 @@ type Result<T> = std::result::Result<T, TextError>;
 
 /// The documents of a stream, but for empty ones.
 pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>> {
+    // The parser gathers them with no event in between.
+    if memchr::memmem::find_iter(text.as_bytes(), "%TAG").count() > MAX_TAG_DIRECTIVES {
+        let cause = format!("it holds more than {MAX_TAG_DIRECTIVES} %TAG directives");
+        return Err(TextError::whole(cause));
+    }
     let mut reader = Reader {
         events: Events::of(text),
         at: Position { line: 1, column: 1 },
