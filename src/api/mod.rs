@@ -9,6 +9,6 @@ pub use assumed::Export;
 pub use client::{Client, Endpoint, EndpointError, http_builder, read_body};
 pub use error::{Error, Refusal};
 pub use wire::{
-    ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, PlanHead, PlanReply, PlanRequest, PlanStatus,
-    SecretValue,
+    ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, PLAN_QUOTA_HEADER, PlanHead, PlanReply,
+    PlanRequest, PlanStatus, SecretValue,
 };

@@ -13,6 +13,8 @@ use crate::{
 
 /// The header of an export that holds the environment's id.
 pub const ENVIRONMENT_HEADER: &str = "keenauth-environment";
+/// The header of an export that says `none` if the environment has no limit on plans.
+pub const PLAN_QUOTA_HEADER: &str = "keenauth-plan-quota";
 
 #[derive(Debug, Serialize)]
 pub struct PlanRequest<'a> {

@@ -1,7 +1,7 @@
 //! `keenauth serve`: the planning API on a SQLite store.
 //!
 //! `server` owns the connections, `routes` turns each request into calls on the plan engine and
-//! the [`Store`], and `quota` and `capacity` decide whether there is room for a plan.
+//! the [`Store`], and `quota`, `capacity` and `transfers` decide whether there is room for it.
 
 mod capacity;
 mod failure;
@@ -10,6 +10,7 @@ mod quota;
 mod routes;
 mod server;
 mod store;
+mod transfers;
 mod vault;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
@@ -20,6 +21,7 @@ use capacity::Capacity;
 pub use permissions::Permission;
 pub use quota::{Stage, Tier};
 pub use store::{KeyInfo, Store, StoreError};
+use transfers::Transfers;
 use vault::Vault;
 
 /// The time that expiry, deletion and the rate limit go by.
@@ -39,14 +41,16 @@ pub struct Options {
 pub struct Service {
     store: Store,
     vault: Vault,
-    capacity: Capacity,
+    large_plans: Capacity,
+    transfers: Transfers,
     options: Options,
 }
 
 impl Service {
     pub fn new(store: Store, options: Options) -> Result<Self, StoreError> {
         let vault = Vault::open(&options.key_file, store.any_secret()?)?;
-        Ok(Self { store, vault, capacity: Capacity::new(options.large_plans), options })
+        let large_plans = Capacity::for_plans(options.large_plans);
+        Ok(Self { store, vault, large_plans, transfers: Transfers::new(), options })
     }
 
     fn now(&self) -> Timestamp {

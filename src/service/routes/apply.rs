@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use axum::{body::Body, extract::State, response::Response};
 
 use super::{
-    Shared, blocking,
-    body::{self, Received},
+    Shared, blocking, body, json_bytes,
     plans::{self, PlanId},
 };
 use crate::{
@@ -19,7 +18,7 @@ use crate::{
         Service,
         failure::{Failure, Reason},
         permissions::READ_AND_WRITE,
-        store::{Caller, Edit, Event},
+        store::{Caller, Edit, Event, StoreError},
     },
 };
 
@@ -39,11 +38,16 @@ pub async fn apply(
 ) -> Result<Response, Failure> {
     let received = body::receive(&service, &caller, body).await?;
     blocking(&service, move |service| {
-        let Received { bytes, slot: _slot } = received;
+        let (bytes, _slot) = received.into_parts();
         let stored = plans::find(service, &caller, id, READ_AND_WRITE)?;
         let request =
             if bytes.is_empty() { Value::Null } else { body::parse(bytes, &["secrets"])? };
-        let (supplied, plan) = (supplied(&request)?, stored.plan()?);
+        let supplied = supplied(&request)?;
+        // Before the apply, which must not be refused once it is done.
+        let room = service.transfers.reserve(caller.environment.row, stored.bytes)?;
+        let json = plans::json_of(service, &stored)?;
+        let plan: Plan =
+            serde_json::from_slice(&json).map_err(|_| StoreError::Unreadable("plan"))?;
         service.store.edit(&caller.environment, |db, state| {
             let now = service.now();
             if !db.mark_applied(&stored, now)? {
@@ -61,7 +65,7 @@ pub async fn apply(
             edits(service, &caller, &plan, state, supplied)
         })?;
         tracing::info!(environment = caller.environment.name, plan = stored.id, "applied");
-        Ok(plans::reply(&stored, PlanStatus::Applied))
+        Ok(json_bytes(room.fill(plans::reply(&stored, &json, PlanStatus::Applied))))
     })
     .await
 }

@@ -8,19 +8,54 @@ use crate::{
     document::{ReadBudget, ReadLimits, Value, read_request, suggestion},
     service::{
         Service,
-        capacity::{LARGE_BYTES, Slot},
+        capacity::Slot,
         failure::{Failure, Reason},
         store::Caller,
+        transfers::{Room, SMALL_BYTES},
     },
 };
 
 /// The largest document, and 1 MiB for white space.
 const MAX_BYTES: usize = 11 << 20;
+/// A request with a longer body is a large plan.
+const LARGE_BYTES: usize = 1 << 20;
 
+/// What a body needs is taken before it is read, so capacity bounds memory as well.
+#[derive(Default)]
 pub struct Received {
-    pub bytes: Vec<u8>,
-    /// Held from before a large body is read, so capacity bounds memory as well.
-    pub slot: Option<Slot>,
+    bytes: Vec<u8>,
+    /// For a large plan. Keep it until the plan is computed.
+    slot: Option<Slot>,
+    /// For a body that is neither small nor large.
+    room: Option<Room>,
+}
+
+impl Received {
+    fn make_room(
+        &mut self,
+        more: usize,
+        service: &Service,
+        caller: &Caller,
+    ) -> Result<(), Failure> {
+        let (total, environment) = (self.bytes.len().saturating_add(more), caller.environment.row);
+        if total > MAX_BYTES {
+            let message = "the body is larger than 11 MiB; send compact JSON, or plan fewer kinds";
+            return Err(Reason::PayloadTooLarge.because(message));
+        }
+        if total > LARGE_BYTES && self.slot.is_none() {
+            self.slot = Some(service.large_plans.take(environment, 1)?);
+        }
+        if total > SMALL_BYTES && self.slot.is_none() && self.room.is_none() {
+            self.room = Some(service.transfers.reserve(environment, LARGE_BYTES)?);
+        }
+        self.bytes.reserve(more);
+        Ok(())
+    }
+
+    /// Gives back the body's room, which its reply may need.
+    pub fn into_parts(self) -> (Vec<u8>, Option<Slot>) {
+        (self.bytes, self.slot)
+    }
 }
 
 pub async fn receive(
@@ -28,26 +63,15 @@ pub async fn receive(
     caller: &Caller,
     mut body: Body,
 ) -> Result<Received, Failure> {
-    let mut received = Received { bytes: Vec::new(), slot: None };
-    let mut make_room = |bytes: &mut Vec<u8>, more: usize| {
-        let total = bytes.len().saturating_add(more);
-        if total > MAX_BYTES {
-            let message = "the body is larger than 11 MiB; send compact JSON, or plan fewer kinds";
-            return Err(Reason::PayloadTooLarge.because(message));
-        }
-        if total > LARGE_BYTES && received.slot.is_none() {
-            received.slot = Some(service.capacity.take(caller.environment.row)?);
-        }
-        bytes.reserve(more);
-        Ok(())
-    };
-    make_room(&mut received.bytes, body.size_hint().lower().try_into().unwrap_or(usize::MAX))?;
+    let mut received = Received::default();
+    let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
+    received.make_room(announced, service, caller)?;
     let read = async {
         while let Some(frame) = body.frame().await {
             let frame =
                 frame.map_err(|_| Reason::MalformedRequest.because("the body broke off"))?;
             if let Some(chunk) = frame.data_ref() {
-                make_room(&mut received.bytes, chunk.len())?;
+                received.make_room(chunk.len(), service, caller)?;
                 received.bytes.extend_from_slice(chunk);
             }
         }

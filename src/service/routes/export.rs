@@ -8,19 +8,19 @@ use axum::{
         HeaderMap, StatusCode,
         header::{ETAG, IF_NONE_MATCH},
     },
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{Shared, blocking, json_bytes};
 use crate::{
-    api::ENVIRONMENT_HEADER,
+    api::{ENVIRONMENT_HEADER, PLAN_QUOTA_HEADER},
     document::{Kind, Value, limits, secrets, suggestion},
     plan::{self, Digest, Warning},
     service::{
         failure::{Failure, Reason},
         permissions::READ,
-        store::Caller,
+        store::{Caller, Environment},
     },
 };
 
@@ -60,17 +60,29 @@ pub async fn export(
         Reason::MalformedRequest.because(message)
     })?;
     caller.grants.require(READ, &kinds)?;
-    let identity = [(ENVIRONMENT_HEADER, caller.environment.id.clone())];
+    let about = about(&caller.environment);
     let current = etag(&caller.environment.stamp, &kinds);
     if is_held(&headers, &current) {
-        return Ok((StatusCode::NOT_MODIFIED, identity, [(ETAG, current)]).into_response());
+        return Ok((StatusCode::NOT_MODIFIED, about, [(ETAG, current)]).into_response());
     }
     blocking(&service, move |service| {
         let snapshot = service.store.snapshot(&caller.environment)?;
-        let json = serde_json::to_vec(&document(&snapshot.state, &kinds)).expect("valid JSON");
-        Ok((identity, [(ETAG, etag(&snapshot.stamp, &kinds))], json_bytes(json)).into_response())
+        let etag = etag(&snapshot.stamp, &kinds);
+        let make =
+            || Ok(serde_json::to_vec(&document(&snapshot.state, &kinds)).expect("valid JSON"));
+        let json = service.transfers.shared_reply(caller.environment.row, etag.clone(), make)?;
+        Ok((about, [(ETAG, etag)], json_bytes(json)).into_response())
     })
     .await
+}
+
+/// The headers that describe the environment.
+fn about(environment: &Environment) -> AppendHeaders<Vec<(&'static str, String)>> {
+    let mut headers = vec![(ENVIRONMENT_HEADER, environment.id.clone())];
+    if environment.rate.is_none() {
+        headers.push((PLAN_QUOTA_HEADER, "none".into()));
+    }
+    AppendHeaders(headers)
 }
 
 /// Or the name that is no kind.

@@ -1,14 +1,14 @@
 //! `GET /v1/management-log`.
 
 use axum::{
-    Json,
     extract::{Query, State, rejection::QueryRejection},
+    response::Response,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Shared, blocking};
+use super::{Shared, blocking, json_bytes};
 use crate::service::{
     failure::{Failure, Reason},
     permissions::READ,
@@ -40,7 +40,7 @@ pub async fn page(
     State(service): Shared,
     caller: Caller,
     parameters: Result<Query<Parameters>, QueryRejection>,
-) -> Result<Json<LogPage>, Failure> {
+) -> Result<Response, Failure> {
     caller.grants.require(READ, [])?;
     let parameters = parameters.map(|Query(it)| (it.cursor, it.limit.unwrap_or(DEFAULT_LIMIT)));
     let Ok((cursor, limit @ 1..=MAX_LIMIT)) = parameters else {
@@ -53,7 +53,8 @@ pub async fn page(
             service.store.read(|db| db.entries(&caller.environment, cursor, limit + 1))?;
         let next_cursor = (entries.len() > limit as usize).then(|| (cursor + limit).to_string());
         entries.truncate(limit as usize);
-        Ok(Json(LogPage { entries, next_cursor }))
+        let json = serde_json::to_vec(&LogPage { entries, next_cursor }).expect("valid JSON");
+        Ok(json_bytes(service.transfers.reply(caller.environment.row, json)?))
     })
     .await
 }

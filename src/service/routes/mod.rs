@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use axum::{
     Json, Router,
+    body::Bytes,
     extract::{FromRequestParts, State},
     http::{
         HeaderValue,
@@ -54,7 +55,7 @@ async fn no_store(mut response: Response) -> Response {
     response
 }
 
-fn json_bytes(body: Vec<u8>) -> Response {
+fn json_bytes(body: Bytes) -> Response {
     ([(CONTENT_TYPE, "application/json")], body).into_response()
 }
 

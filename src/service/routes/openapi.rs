@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::log::{DEFAULT_LIMIT, LogPage, MAX_LIMIT};
 use crate::{
-    api::{ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, PlanReply},
+    api::{ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, PLAN_QUOTA_HEADER, PlanReply},
     document,
     service::failure::{
         PROBLEM_JSON,
@@ -16,15 +16,15 @@ use crate::{
 };
 
 const SCHEMAS: &str = "#/components/schemas/";
-const OF_ANY_CALL: [Reason; 4] =
-    [Unauthenticated, InsufficientPermissions, InternalError, ServiceUnavailable];
+const OF_ANY_CALL: [Reason; 5] =
+    [Unauthenticated, InsufficientPermissions, RateLimited, InternalError, ServiceUnavailable];
 const OF_ANY_BODY: [Reason; 6] = [
     MalformedRequest,
     UnknownField,
     RequestTimeout,
     PayloadTooLarge,
+    ConfigDocumentTooLarge,
     ValidationFailed,
-    RateLimited,
 ];
 
 pub fn description() -> Json {
@@ -56,7 +56,7 @@ fn create_plan() -> Json {
         "operationId": "createPlan",
         "summary": "Compare a document with the environment, and store the plan",
         "requestBody": {"required": true, "content": content("PlanRequest")},
-        "responses": responses(json!({"201": created}), &[&OF_ANY_BODY, &[ConfigDocumentTooLarge]]),
+        "responses": responses(json!({"201": created}), &[&OF_ANY_BODY]),
     })
 }
 
@@ -86,8 +86,9 @@ fn export() -> Json {
     exported["headers"] = json!({
         "ETag": header("Changes whenever the export does."),
         ENVIRONMENT_HEADER: header("The environment's id."),
+        PLAN_QUOTA_HEADER: header("`none` if the environment has no limit on plans. Otherwise absent."),
     });
-    let unchanged = json!({"description": "It is still the export with that ETag."});
+    let unchanged = json!({"description": "It is still the export with that ETag.", "headers": exported["headers"]});
     json!({
         "operationId": "exportConfig",
         "summary": "Read the configuration as a document",

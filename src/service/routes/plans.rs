@@ -8,11 +8,7 @@ use axum::{
 };
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
-use super::{
-    Shared, blocking,
-    body::{self, Received},
-    json_bytes,
-};
+use super::{Shared, blocking, body, json_bytes};
 use crate::{
     api::{PlanHead, PlanStatus},
     document::{Code, Document, Problems, Rejection, Strictness, Value},
@@ -35,13 +31,18 @@ pub async fn create(
 ) -> Result<Response, Failure> {
     let received = body::receive(&service, &caller, body).await?;
     blocking(&service, move |service| {
-        let Received { bytes, slot: _slot } = received;
+        let (bytes, _slot) = received.into_parts();
         // An environment with no room for any plan is told so before the work is done.
         service.store.read(|db| admit(db, &caller, 1, service.now()))?;
         let plan = compute(service, &caller, body::parse(bytes, &["document", "prune"])?)?;
-        let stored = store(service, &caller, &plan)?;
+        let now = service.now();
+        let (stored, json) = StoredPlan::new(&plan, now, expiry(service, now));
+        // Before it is stored, so that a refusal uses up nothing.
+        let room = service.transfers.reserve(caller.environment.row, stored.bytes)?;
+        store(service, &caller, &plan, &stored, &json, now)?;
+        let reply = json_bytes(room.fill(reply(&stored, &json, PlanStatus::Planned)));
         let location = [(LOCATION, format!("/v1/config-plans/{}", stored.id))];
-        Ok((StatusCode::CREATED, location, reply(&stored, PlanStatus::Planned)).into_response())
+        Ok((StatusCode::CREATED, location, reply).into_response())
     })
     .await
 }
@@ -49,7 +50,10 @@ pub async fn create(
 pub async fn get(State(service): Shared, caller: Caller, id: PlanId) -> Result<Response, Failure> {
     blocking(&service, move |service| {
         let stored = find(service, &caller, id, READ)?;
-        Ok(reply(&stored, stored.status(service.now())))
+        let status = stored.status(service.now());
+        let name = format!("{} {status:?}", stored.id);
+        let make = || Ok(reply(&stored, &json_of(service, &stored)?, status));
+        Ok(json_bytes(service.transfers.shared_reply(caller.environment.row, name, make)?))
     })
     .await
 }
@@ -64,14 +68,22 @@ pub fn find(
     let id = id.map(|Path(id)| id).unwrap_or_default();
     let stored = service.store.read(|db| db.plan(&caller.environment, &id, service.now()))?;
     caller.grants.require(verbs, stored.iter().flat_map(|stored| &stored.kinds))?;
-    stored.ok_or_else(|| Reason::NotFound.because("this environment has no such plan"))
+    stored.ok_or_else(no_such_plan)
+}
+
+pub fn json_of(service: &Service, stored: &StoredPlan) -> Result<Vec<u8>, Failure> {
+    service.store.read(|db| db.plan_json(stored))?.ok_or_else(no_such_plan)
+}
+
+fn no_such_plan() -> Failure {
+    Reason::NotFound.because("this environment has no such plan")
 }
 
 /// Puts the fields that change in front of the stored JSON, which is serialised only once.
-pub fn reply(stored: &StoredPlan, status: PlanStatus) -> Response {
+pub fn reply(stored: &StoredPlan, json: &[u8], status: PlanStatus) -> Vec<u8> {
     let head = PlanHead { id: stored.id.clone(), status, expires_at: stored.expires_at };
     let head = serde_json::to_vec(&head).expect("always valid JSON");
-    json_bytes([&head[..head.len() - 1], b",", &stored.json[1..]].concat())
+    [&head[..head.len() - 1], b",", &json[1..]].concat()
 }
 
 fn compute(service: &Service, caller: &Caller, request: Value) -> Result<Plan, Failure> {
@@ -116,18 +128,26 @@ fn add_from_document(found: Problems, problems: &mut Problems) {
     }
 }
 
-fn store(service: &Service, caller: &Caller, plan: &Plan) -> Result<StoredPlan, Failure> {
-    let now = service.now();
+fn expiry(service: &Service, now: Timestamp) -> Timestamp {
     let whole_second = TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Ceil);
-    let expires_at = (now + service.options.plan_ttl).round(whole_second).expect("a near time");
-    let stored = StoredPlan::new(plan, now, expires_at);
+    (now + service.options.plan_ttl).round(whole_second).expect("a near time")
+}
+
+fn store(
+    service: &Service,
+    caller: &Caller,
+    plan: &Plan,
+    stored: &StoredPlan,
+    json: &[u8],
+    now: Timestamp,
+) -> Result<(), Failure> {
     service.store.write(|db| {
-        admit(db, caller, stored.json.len(), now)?;
-        db.insert_plan(&caller.environment, &stored, now)?;
+        admit(db, caller, stored.bytes, now)?;
+        db.insert_plan(&caller.environment, stored, json, now)?;
         Ok::<_, Failure>(db.log(caller, Event::Created, &stored.id, plan, now)?)
     })?;
     tracing::info!(environment = caller.environment.name, plan = stored.id, "planned");
-    Ok(stored)
+    Ok(())
 }
 
 fn admit(db: Db, caller: &Caller, bytes: usize, now: Timestamp) -> Result<(), Failure> {

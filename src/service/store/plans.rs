@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::{Db, Environment, Result, Store, StoreError, from_json, new_id, time, to_json};
+use super::{Db, Environment, Result, Store, from_json, new_id, time, to_json};
 use crate::{
     api::PlanStatus,
     document::Kind,
@@ -16,14 +16,15 @@ pub struct StoredPlan {
     pub kinds: Vec<Kind>,
     pub expires_at: Timestamp,
     applied: bool,
-    /// The [`Plan`].
-    pub json: Vec<u8>,
+    /// Of the [`Plan`] as JSON, which is read only when it is needed.
+    pub bytes: usize,
 }
 
 impl StoredPlan {
-    pub fn new(plan: &Plan, now: Timestamp, expires_at: Timestamp) -> Self {
-        let (id, kinds, json) = (new_id("cfgp", now), plan.kinds.clone(), to_json(plan).into());
-        Self { id, kinds, expires_at, applied: false, json }
+    /// With the plan's JSON.
+    pub fn new(plan: &Plan, now: Timestamp, expires_at: Timestamp) -> (Self, Vec<u8>) {
+        let (id, kinds, json) = (new_id("cfgp", now), plan.kinds.clone(), to_json(plan));
+        (Self { id, kinds, expires_at, applied: false, bytes: json.len() }, json.into())
     }
 
     pub fn status(&self, now: Timestamp) -> PlanStatus {
@@ -32,10 +33,6 @@ impl StoredPlan {
             (false, true) => PlanStatus::Planned,
             (false, false) => PlanStatus::Expired,
         }
-    }
-
-    pub fn plan(&self) -> Result<Plan> {
-        serde_json::from_slice(&self.json).map_err(|_| StoreError::Unreadable("plan"))
     }
 }
 
@@ -57,9 +54,15 @@ impl Store {
 }
 
 impl Db<'_> {
-    pub fn insert_plan(self, of: &Environment, plan: &StoredPlan, now: Timestamp) -> Result<()> {
-        self.execute("INSERT INTO plan_bodies (json) VALUES (?1)", [&plan.json])?;
-        let (body, bytes) = (self.0.last_insert_rowid(), plan.json.len() as i64);
+    pub fn insert_plan(
+        self,
+        of: &Environment,
+        plan: &StoredPlan,
+        json: &[u8],
+        now: Timestamp,
+    ) -> Result<()> {
+        self.execute("INSERT INTO plan_bodies (json) VALUES (?1)", [json])?;
+        let (body, bytes) = (self.0.last_insert_rowid(), plan.bytes as i64);
         let (created, expires) = (now.as_millisecond(), plan.expires_at.as_millisecond());
         let values = params![plan.id, of.row, to_json(&plan.kinds), body, bytes, created, expires];
         self.execute("INSERT INTO plans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL)", values)
@@ -67,18 +70,23 @@ impl Db<'_> {
     }
 
     pub fn plan(self, of: &Environment, id: &str, now: Timestamp) -> Result<Option<StoredPlan>> {
-        let sql = "SELECT kinds, expires_at, applied_at IS NOT NULL AS applied, json
-                   FROM plans JOIN plan_bodies ON row = body
-                   WHERE id = ?1 AND environment = ?2 AND expires_at > ?3";
+        let sql = "SELECT kinds, expires_at, applied_at IS NOT NULL AS applied, bytes
+                   FROM plans WHERE id = ?1 AND environment = ?2 AND expires_at > ?3";
         self.one(sql, params![id, of.row, horizon(now)], |row| {
             Ok(StoredPlan {
                 id: id.into(),
                 kinds: from_json(row, "kinds")?,
                 expires_at: time(row, "expires_at")?,
                 applied: row.get("applied")?,
-                json: row.get("json")?,
+                bytes: row.get::<_, u32>("bytes")? as usize,
             })
         })
+    }
+
+    /// `None` if the plan has been deleted meanwhile.
+    pub fn plan_json(self, plan: &StoredPlan) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT json FROM plans JOIN plan_bodies ON row = body WHERE id = ?1";
+        self.one(sql, [&plan.id], |row| Ok(row.get("json")?))
     }
 
     /// False if it was applied already.

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::fixtures::*;
-use crate::support::{Environment, Reply};
+use crate::support::{Environment, Reply, Service};
 
 fn export_unless(environment: &Environment, query: &str, etag: &str) -> Reply {
     let path = format!("{EXPORT}{query}");
@@ -63,4 +63,16 @@ fn the_etag_holds_until_the_export_changes() {
     let changed = export_unless(&environment, "", etag);
     assert_eq!(changed.status, 200);
     assert_eq!(export_unless(&environment, "", changed.header("etag").unwrap()).status, 304);
+}
+
+#[test]
+fn only_an_unlimited_environment_says_that_it_has_no_plan_quota() {
+    let service = Service::start();
+    for (tier, quota) in [("unlimited", Some("none")), ("enterprise", None), ("free", None)] {
+        let environment = service.environment_with(tier, &["--tier", tier]);
+        for (held, status) in [("\"other\"", 200), ("*", 304)] {
+            let reply = export_unless(&environment, "", held);
+            assert_eq!((reply.status, reply.header("keenauth-plan-quota")), (status, quota));
+        }
+    }
 }

@@ -80,3 +80,37 @@ fn one_long_name_does_not_multiply_the_reply() {
     assert_eq!(errors(&refusal)[0], "secret_value /document/resources/0/spec/metadata");
     assert!(refusal.body.len() < 30_000);
 }
+
+#[test]
+fn millions_of_tiny_values_are_refused_while_they_are_parsed() {
+    let (service, environment) = start();
+    let body =
+        format!(r#"{{"document":{{"resources":[],"x":[{}0]}}}}"#, "[[0]],".repeat(1_800_000));
+    assert_eq!(verdict(&post_bytes(&environment, PLANS, body)), "413 config_document_too_large");
+    assert!(service.process.peak_rss() < MEMORY);
+}
+
+#[test]
+fn misspelt_grants_of_many_long_permissions_each_get_their_suggestion() {
+    let (_service, environment) = start();
+    let name = |n: usize| format!("{n:04}{}", "x".repeat(250));
+    let permissions = Vec::from_iter((0..1_000).map(|n| json!({"name": name(n)})));
+    let misspelt = Vec::from_iter((0..100).map(|n| name(n) + "y"));
+    let resources = [
+        api("a", json!({"permissions": permissions})),
+        application("b", json!({"api_grants": [{"api": "a", "permissions": misspelt}]})),
+    ];
+    let reply = try_plan(&environment, &document(resources)).json();
+    assert_eq!(items(&reply["errors"]).len(), 100);
+    for (n, error) in items(&reply["errors"]).iter().enumerate() {
+        assert!(text(&error["message"]).ends_with(&format!("did you mean `{}`?", name(n))));
+    }
+}
+
+#[test]
+fn a_long_api_key_is_not_looked_up_for_each_permission() {
+    let (_service, environment) = start();
+    let grant = json!({"api": "x".repeat(5 << 20), "permissions": vec!["read"; 150_000]});
+    let resources = [application("a", json!({"api_grants": [grant]}))];
+    assert_eq!(verdict(&try_plan(&environment, &document(resources))), "422 validation_failed");
+}

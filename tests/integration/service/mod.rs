@@ -12,5 +12,6 @@ mod hostile;
 mod properties;
 mod quotas;
 mod secrets;
+mod slow_clients;
 mod specification;
 mod wire;

@@ -39,6 +39,23 @@ impl Wire {
         wire
     }
 
+    /// Makes a call, and reads nothing of the reply but its status.
+    pub fn stall(environment: &Environment, call: &str, body: &str) -> (Self, u16) {
+        let (mut wire, key, length) = (Self::connect(environment), &environment.key, body.len());
+        wire.send(format!(
+            "{call} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n\
+             Connection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+        ));
+        let status = wire.status();
+        (wire, status)
+    }
+
+    pub fn status(&mut self) -> u16 {
+        let mut start = [0; "HTTP/1.1 200".len()];
+        self.0.read_exact(&mut start).unwrap();
+        String::from_utf8_lossy(&start[9..]).parse().unwrap()
+    }
+
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
         self.0.write_all(bytes.as_ref()).unwrap();
     }
