@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Action, Plan, State, doomed};
 use crate::document::{
-    Code, Document, Kind, Problems, Value,
+    Code, Document, Kind, Problems, Value, abridged,
     kinds::{SYSTEM_API_KEY, is_valid_key},
+    limits,
     pointer::{Path, RESOURCES},
     suggestion,
     table::{Record, Shape},
@@ -42,7 +43,7 @@ pub fn check(document: &Document, state: &State, prune: bool, problems: &mut Pro
     let readable = kinds_read(document.kinds(), prune);
     after.broken_elsewhere(&mut |kind, key, target| {
         let who = if readable.contains(kind) {
-            format!("{kind}/{key}")
+            format!("{kind}/{}", abridged(key))
         } else {
             format!("another {kind}")
         };
@@ -138,7 +139,9 @@ fn visit_record<'a>(
                 found(Target { kind, key, permission: None }, at);
             }
             (Shape::Permission, permission @ Some(_)) => {
-                if let Some(key) = record.get(table.0[0].name).and_then(Value::as_str) {
+                // No API has a longer key, and it would be hashed again for each permission.
+                let key = record.get(table.0[0].name).and_then(Value::as_str);
+                if let Some(key) = key.filter(|key| key.len() <= limits::NAME) {
                     found(Target { kind: &Kind::Api, key, permission }, at);
                 }
             }

@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::{Action, FieldChange, Op, Step};
 use crate::document::{Kind, Value, pointer, table::Shape};
 
+/// Items of a set that share an identity are compared each with each. Of more than this many, one
+/// that is not kept exactly counts as lost.
+const NAMESAKES: usize = 8;
+
 #[derive(
     Clone,
     Copy,
@@ -94,19 +98,23 @@ fn loses(shape: Option<&Shape>, before: &Value, after: &Value) -> bool {
             let shape = shape.and_then(|shape| shape.member(name));
             loses(shape, old, after.get(name).unwrap_or(&Value::Null))
         }),
-        Value::Array(items) => {
-            let shape = shape.and_then(Shape::item);
-            let identity = |item| shape.map_or(item, |shape| shape.identity(item));
-            let mut kept: BTreeMap<&Value, Vec<&Value>> = BTreeMap::new();
-            after
-                .items()
-                .iter()
-                .for_each(|item| kept.entry(identity(item)).or_default().push(item));
-            items.iter().any(|old| {
-                kept.get(identity(old))
-                    .is_none_or(|new| new.iter().all(|new| loses(shape, old, new)))
-            })
-        }
+        Value::Array(items) => loses_item(shape.and_then(Shape::item), items, after.items()),
         _ => false,
     }
+}
+
+fn loses_item(shape: Option<&Shape>, before: &[Value], after: &[Value]) -> bool {
+    let mut by_identity: BTreeMap<&Value, [Vec<&Value>; 2]> = BTreeMap::new();
+    for (side, items) in [before, after].into_iter().enumerate() {
+        for item in items {
+            let identity = shape.map_or(item, |shape| shape.identity(item));
+            by_identity.entry(identity).or_default()[side].push(item);
+        }
+    }
+    by_identity.into_values().any(|[old, mut new]| {
+        let are_few = old.len().max(new.len()) <= NAMESAKES;
+        new.sort_unstable();
+        let is_edited = |old| are_few && new.iter().any(|new| !loses(shape, old, new));
+        old.iter().any(|old| new.binary_search(old).is_err() && !is_edited(old))
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::document::{Code, Kind, Problems, Text, Value, pointer::RESOURCES};
+use crate::document::{Code, Kind, Problems, Text, Value, abridged, pointer::RESOURCES};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stored {
@@ -36,7 +36,9 @@ impl State {
             {
                 let stored = Stored { spec: spec.clone(), version: None };
                 if state.set(&kind.into(), key, stored).is_some() {
-                    problems.add(Code::Duplicate, at, || format!("repeats {kind}/{key}"));
+                    problems.add(Code::Duplicate, at, || {
+                        format!("repeats {}/{}", abridged(kind), abridged(key))
+                    });
                 }
             } else {
                 problems.add(Code::Invalid, at, || "must have a kind, a key and a spec".into());

@@ -81,6 +81,8 @@ pub(super) fn inline(value: &Value, shape: Known) -> Option<String> {
 fn write_inline(text: &mut String, value: &Value, shape: Known) -> Option<()> {
     let separator = |index: usize| if index == 0 { "" } else { ", " };
     match value {
+        // Each list and object around it would escape it again.
+        Value::String(string) if !text.is_empty() && string.len() > INLINE_BYTES => return None,
         Value::String(string) => text.extend(["\"", &escape::inside_quotes(string), "\""]),
         Value::Array(items) => {
             text.push('[');
@@ -94,6 +96,9 @@ fn write_inline(text: &mut String, value: &Value, shape: Known) -> Option<()> {
             text.push('{');
             let shown = worth_showing(value, shape.and_then(Shape::record));
             for (index, (name, member, shape)) in shown.enumerate() {
+                if name.len() > INLINE_BYTES {
+                    return None;
+                }
                 text.extend([separator(index), &escape::name(name), ": "]);
                 write_inline(text, member, shape)?;
             }

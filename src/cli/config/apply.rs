@@ -1,6 +1,6 @@
 //! `keenauth config apply`.
 
-use std::{cell::Cell, env};
+use std::{cell::Cell, collections::HashSet, env};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -54,10 +54,10 @@ impl Options {
             None => self.new_plan(&remote).await?,
         };
         let mut changeset = remote.changeset(&reply.plan).await?;
+        let place = |write: &SecretWrite| (write.id(), write.pointer.clone());
+        let mut written: HashSet<_> = changeset.secret_writes.iter().map(place).collect();
         for rotation in rotations {
-            let same =
-                |it: &SecretWrite| (it.id(), &it.pointer) == (rotation.id(), &rotation.pointer);
-            if !changeset.secret_writes.iter().any(same) {
+            if written.insert(place(&rotation)) {
                 changeset.secret_writes.push(rotation);
             }
         }

@@ -13,7 +13,14 @@ use crate::{
 pub fn gzipped(document: &Value, limit: usize) -> Result<Vec<Vec<u8>>> {
     let fields = document.as_object().context("a document is an object")?;
     let mut parts = Vec::new();
-    pack(fields, fields.get("resources").map_or(&[], Value::items), limit, &mut parts);
+    let resources = fields.get("resources").map_or(&[][..], Value::items);
+    // Every part repeats the other top-level fields, unless they would crowd out its resources.
+    if Value::from(fields.with("resources", None)).size() <= limit / 16 {
+        pack(fields, resources, limit, &mut parts);
+    } else {
+        pack(fields, &[], limit, &mut parts);
+        pack(&Object::default(), resources, limit, &mut parts);
+    }
     Ok(parts)
 }
 

@@ -3,7 +3,7 @@
 use super::{Input, files::Written};
 use crate::{
     cli::terminal::Listed,
-    document::{Code, Kind, Problem, Problems, Value, suggestion},
+    document::{Code, Kind, Problem, Problems, Value, abridged, suggestion},
     render::{escape, words},
 };
 
@@ -62,7 +62,8 @@ impl Input {
         {
             local.message += &suggestion(kind, Kind::KNOWN.iter().map(Kind::as_str));
         }
-        let resource = id.map(|(kind, key)| escape::resource(kind, key) + " ");
+        let resource =
+            id.map(|(kind, key)| escape::resource(&abridged(kind), &abridged(key)) + " ");
         format!("{}: {}{local}", source.place(&within, &self.files), resource.unwrap_or_default())
     }
 

@@ -6,6 +6,7 @@ mod exporting;
 mod files;
 pub mod fixtures;
 mod habits;
+mod hostile;
 mod manifests;
 mod offline;
 mod picture;
