@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Code, Kind, Problems, ResourceId, Value,
+    Code, Kind, POOL, Problems, ResourceId, Value,
     kinds::{KEY_PATTERN, SINGLETON_KEY, is_valid_key},
-    limits, parallel,
+    limits,
     pointer::{Path, RESOURCES},
     read::weight,
     secrets, suggestion,
@@ -78,12 +78,13 @@ impl Document {
             return Err(Oversize::Resources(count).into());
         }
         let mut reader = Reader { strict: strictness == Strictness::Strict, ..Reader::default() };
-        let read = || {
+        let mut read = || {
             secrets::find_values(&written, &Path::Root, &mut reader.problems);
             reader.document(written.clone())
         };
         let measure = || (written.size(), weight(&written));
-        let ((bytes, values), document) = parallel::both(count >= MANY_RESOURCES, measure, read);
+        let ((bytes, values), document) =
+            if count >= MANY_RESOURCES { POOL.join(measure, read) } else { (measure(), read()) };
         if bytes > limits::BYTES {
             return Err(Oversize::Bytes(bytes).into());
         }

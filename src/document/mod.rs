@@ -8,8 +8,8 @@ mod envelope;
 pub mod kinds;
 pub mod limits;
 mod normalise;
-pub(crate) mod parallel;
 pub mod pointer;
+mod pool;
 mod problem;
 mod read;
 mod schema;
@@ -24,6 +24,7 @@ pub use compose::{Override, apply_overrides, join};
 pub use envelope::{Document, Oversize, Rejection, Resource, Strictness};
 pub use kinds::{Kind, ResourceId};
 pub use normalise::{sort_sets, with_defaults};
+pub(crate) use pool::POOL;
 pub use problem::{Code, Problem, Problems, abridged};
 pub use read::{
     Excess, MAX_TEXT_BYTES, Position, Positions, ReadBudget, ReadLimits, TextError, decode,

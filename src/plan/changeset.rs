@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, FieldChange, Plan, Risk, SECRET_REQUIRED, State, Summary, diff};
+use super::{
+    Action, Assessment, FieldChange, Plan, Risk, SECRET_REQUIRED, State, Summary, diff,
+    risk::assessed,
+};
 use crate::document::{Document, Kind, Resource, ResourceId, Text, Value, secrets};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +51,18 @@ pub enum SecretReason {
 }
 
 impl Step {
+    /// The risk of its most dangerous field.
+    pub fn assess(&self) -> Assessment {
+        match self.action {
+            Action::Delete => assessed(Risk::Destructive, format!("deletes the {}", self.kind)),
+            Action::Create => assessed(Risk::Sensitive, format!("adds a new {}", self.kind)),
+            Action::Update | Action::NoOp => (self.fields.iter().rev())
+                .map(|field| field.assess(&self.kind))
+                .max_by_key(|assessment| assessment.risk)
+                .unwrap_or_else(|| assessed(Risk::Sensitive, "changes in a way that is not shown")),
+        }
+    }
+
     pub fn id(&self) -> ResourceId {
         ResourceId::new(&self.kind, &self.key)
     }

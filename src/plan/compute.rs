@@ -1,9 +1,14 @@
 //! The comparison itself.
 
+use rayon::prelude::*;
+
 use super::{Action, Change, Plan, SECRET_REQUIRED, State, Stored, Warning, diff};
 use crate::document::{
-    Document, Kind, Object, Resource, Value, parallel, secrets, sort_sets, with_defaults,
+    Document, Kind, Object, POOL, Resource, Value, secrets, sort_sets, with_defaults,
 };
+
+/// Resources that a thread compares before it takes more.
+const BATCH: usize = 32;
 
 /// What applying `document` to `state` would do. [`super::check`] says whether that is allowed.
 pub fn compute(document: &Document, state: &State, prune: bool) -> Plan {
@@ -66,10 +71,15 @@ pub(super) fn desired(kind: &Kind, written: &Value, current: &Value) -> Value {
 }
 
 fn compare_all(document: &Document, state: &State) -> (Vec<Change>, Vec<Warning>) {
-    let batches = parallel::in_batches(document, |batch| {
+    let compare_batch = |batch: &[Resource]| {
         let mut warnings = Vec::new();
         (Vec::from_iter(batch.iter().map(|it| compare(it, state, &mut warnings))), warnings)
-    });
+    };
+    if !document.is_large() {
+        return compare_batch(document.resources());
+    }
+    let batches: Vec<_> =
+        POOL.install(|| document.resources().par_chunks(BATCH).map(compare_batch).collect());
     let (mut changes, mut warnings) = (Vec::with_capacity(document.resources().len()), Vec::new());
     for (more_changes, more_warnings) in batches {
         changes.extend(more_changes);

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, FieldChange, Op, Step};
+use super::{FieldChange, Op};
 use crate::document::{Kind, Value, pointer, table::Shape};
 
 /// Items of a set that share an identity are compared each with each. Of more than this many, one
@@ -48,22 +48,8 @@ pub struct Assessment {
     pub reason: String,
 }
 
-fn assessed(risk: Risk, reason: impl Into<String>) -> Assessment {
+pub(super) fn assessed(risk: Risk, reason: impl Into<String>) -> Assessment {
     Assessment { risk, reason: reason.into() }
-}
-
-impl Step {
-    /// The risk of its most dangerous field.
-    pub fn assess(&self) -> Assessment {
-        match self.action {
-            Action::Delete => assessed(Risk::Destructive, format!("deletes the {}", self.kind)),
-            Action::Create => assessed(Risk::Sensitive, format!("adds a new {}", self.kind)),
-            Action::Update | Action::NoOp => (self.fields.iter().rev())
-                .map(|field| field.assess(&self.kind))
-                .max_by_key(|assessment| assessment.risk)
-                .unwrap_or_else(|| assessed(Risk::Sensitive, "changes in a way that is not shown")),
-        }
-    }
 }
 
 impl FieldChange {

@@ -24,7 +24,14 @@ const OPEN_LINES: usize = 40;
 /// What may follow a word and means nothing in Markdown.
 const PUNCTUATION: [char; 6] = [',', '.', ':', ';', '?', ')'];
 
-pub(super) fn render(review: &Review) -> String {
+impl Review<'_> {
+    /// Short enough for a GitHub comment. It says so if that leaves something out.
+    pub fn markdown(&self) -> String {
+        render(self)
+    }
+}
+
+fn render(review: &Review) -> String {
     let outline = Outline::of(review);
     let title = review
         .name

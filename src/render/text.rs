@@ -24,7 +24,20 @@ const SCREEN_LINES: usize = 40;
 /// Starts the rest of a line that was too long.
 const CONTINUED: &str = "      ┆ ";
 
-pub(super) fn render(review: &Review, width: Option<usize>, coloured: bool) -> String {
+impl Review<'_> {
+    /// With colours. Given the terminal's `width`, it breaks long lines itself, so that a value
+    /// cannot pose as the start of a line.
+    pub fn text(&self, width: Option<usize>) -> String {
+        render(self, width, true)
+    }
+
+    /// The same without colours.
+    pub fn plain_text(&self, width: Option<usize>) -> String {
+        render(self, width, false)
+    }
+}
+
+fn render(review: &Review, width: Option<usize>, coloured: bool) -> String {
     let outline = Outline::of(review);
     let mut page = Page { text: String::new(), lines: 0, width, coloured };
     let risk = outline.risk.map(|risk| (colour(risk).bold(), risk.to_string()));

@@ -6,9 +6,12 @@ use anyhow::{Result, bail};
 
 use crate::{
     cli::input::{Input, SourceArgs},
-    document::{Code, Document, Kind, Problems, Value, parallel, pointer, secrets},
+    document::{Code, Document, Kind, POOL, Problems, Value, pointer, secrets},
     plan::{self, Plan, State},
 };
+
+/// A smaller export is read about as soon as a thread starts.
+const LARGE_EXPORT_BYTES: u64 = 128 << 10;
 
 pub struct Planned {
     pub plan: Plan,
@@ -21,8 +24,11 @@ pub struct Planned {
 
 pub fn plan(source: &SourceArgs, export: &Path, prune: bool) -> Result<Planned> {
     source.read_stdin_once(Some(export))?;
-    let (theirs, ours) =
-        parallel::both(true, || read_export(export), || read_document(source, export));
+    let (theirs, ours) = if is_small_file(export) {
+        (read_export(export), read_document(source, export))
+    } else {
+        POOL.join(|| read_export(export), || read_document(source, export))
+    };
     let ((input, document, doubts), (export, state)) = (ours?, theirs?);
     let prune = prune || input.prunes();
     let listed = listed_kinds(&export.written);
@@ -31,17 +37,21 @@ pub fn plan(source: &SourceArgs, export: &Path, prune: bool) -> Result<Planned> 
         bail!("the export's `kinds` lack {kind}, which the document has; export that kind too");
     }
     let mut problems = Problems::default();
-    let ((), plan) = parallel::both(
-        document.is_large(),
-        || plan::check(&document, &state, prune, &mut problems),
-        || plan::compute(&document, &state, prune),
-    );
+    let mut check = || plan::check(&document, &state, prune, &mut problems);
+    let compute = || plan::compute(&document, &state, prune);
+    let ((), plan) =
+        if document.is_large() { POOL.join(check, compute) } else { (check(), compute()) };
     // What an export of some kinds does not show may well exist.
     if !Kind::KNOWN.iter().filter(|kind| kind.referrers().next().is_some()).all(covers) {
         problems.listed.retain(|problem| problem.code != Code::UnresolvedReference);
     }
     problems.or(()).map_err(|problems| input.refuse(&problems.into()))?;
     Ok(Planned { plan, state, input, doubts, _export: export })
+}
+
+/// The size of a pipe is not known.
+fn is_small_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() < LARGE_EXPORT_BYTES)
 }
 
 /// `None` for an export without `kinds`, which has them all.

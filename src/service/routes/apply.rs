@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use axum::{body::Body, extract::State, response::Response};
 
 use super::{
-    Shared, blocking, body, json_bytes,
+    body,
+    common::{Shared, blocking, json_bytes},
     plans::{self, PlanId},
 };
 use crate::{

@@ -12,7 +12,7 @@ use axum::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Shared, blocking, json_bytes};
+use super::common::{Shared, blocking, json_bytes};
 use crate::{
     api::{ENVIRONMENT_HEADER, PLAN_QUOTA_HEADER},
     document::{Kind, Value, limits, secrets, suggestion},

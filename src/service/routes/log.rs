@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Shared, blocking, json_bytes};
+use super::common::{Shared, blocking, json_bytes};
 use crate::service::{
     failure::{Failure, Reason},
     permissions::READ,

@@ -8,7 +8,10 @@ use axum::{
 };
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
-use super::{Shared, blocking, body, json_bytes};
+use super::{
+    body,
+    common::{Shared, blocking, json_bytes},
+};
 use crate::{
     api::{PlanHead, PlanStatus},
     document::{Code, Document, Problems, Rejection, Strictness, Value},

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
-use super::{Db, Result, Store, StoreError, new_id};
+use super::{Db, Store, StoreError, db::new_id, error::Result};
 use crate::{
     document::{
         Kind,

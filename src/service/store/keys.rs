@@ -4,7 +4,11 @@ use jiff::Timestamp;
 use rusqlite::params;
 use sha2::{Digest, Sha256};
 
-use super::{Db, Environment, Result, Store, StoreError, from_json, new_id, time, to_json};
+use super::{
+    Db, Environment, Store, StoreError,
+    db::{from_json, new_id, time, to_json},
+    error::Result,
+};
 use crate::service::{Permission, Stage, Tier, permissions::Grants};
 
 /// The shortest key that someone else may choose.

@@ -6,7 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Caller, Db, Environment, Result, from_json, new_id, to_json};
+use super::{
+    Caller, Db, Environment,
+    db::{from_json, new_id, to_json},
+    error::Result,
+};
 use crate::{
     document::Kind,
     plan::{Plan, Summary},

@@ -3,7 +3,11 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::{Db, Environment, Result, Store, from_json, new_id, time, to_json};
+use super::{
+    Db, Environment, Store,
+    db::{from_json, new_id, time, to_json},
+    error::Result,
+};
 use crate::{
     api::PlanStatus,
     document::Kind,

@@ -9,19 +9,17 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rusqlite::params;
 
-use super::{Db, Environment, Result, Store, StoreError, from_json, new_id};
+use super::{
+    Db, Environment, Store, StoreError,
+    db::{from_json, new_id},
+    error::Result,
+    snapshot::Snapshot,
+};
 use crate::{
     document::{Kind, Value, with_defaults},
     plan::{State, Stored},
     service::vault::Sealed,
 };
-
-#[derive(Clone, Default)]
-pub struct Snapshot {
-    revision: i64,
-    pub stamp: String,
-    pub state: State,
-}
 
 /// One resource's part of an apply.
 pub struct Edit<'a> {

@@ -1,0 +1,36 @@
+//! What there is to show of a plan.
+
+use super::Filter;
+use crate::plan::Changeset;
+
+/// A plan and its circumstances. Every text in it may be a user's, and is escaped when shown.
+#[derive(Clone, Debug)]
+pub struct Review<'a> {
+    /// The KeenauthPlan's name, or the environment's id for the plan.
+    pub name: Option<&'a str>,
+    pub changeset: &'a Changeset,
+    /// How many resources stay as they are. It is not shown if 0.
+    pub unchanged: u32,
+    /// Labelled lines under the summary, such as the time left.
+    pub facts: Vec<(&'static str, String)>,
+    /// What the reviewer must know besides the changes.
+    pub warnings: Vec<String>,
+    /// What the reviewer can do next, and the command for it.
+    pub next: Vec<(&'static str, String)>,
+    pub filter: Filter,
+}
+
+impl<'a> Review<'a> {
+    pub fn of(changeset: &'a Changeset) -> Self {
+        let (facts, warnings, next) = Default::default();
+        Self {
+            name: None,
+            changeset,
+            unchanged: 0,
+            facts,
+            warnings,
+            next,
+            filter: Filter::default(),
+        }
+    }
+}
