@@ -7,6 +7,8 @@ mod doc_examples;
 mod doc_links;
 mod files;
 mod helm_wait;
+mod import_graph;
+mod imports;
 mod manifests;
 mod markdown;
 mod monitoring;
