@@ -4,8 +4,12 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, FieldChange, Op, Step};
+use super::{FieldChange, Op};
 use crate::document::{Kind, Value, pointer, table::Shape};
+
+/// Items of a set that share an identity are compared each with each. Of more than this many, one
+/// that is not kept exactly counts as lost.
+const NAMESAKES: usize = 8;
 
 #[derive(
     Clone,
@@ -44,22 +48,8 @@ pub struct Assessment {
     pub reason: String,
 }
 
-fn assessed(risk: Risk, reason: impl Into<String>) -> Assessment {
+pub(super) fn assessed(risk: Risk, reason: impl Into<String>) -> Assessment {
     Assessment { risk, reason: reason.into() }
-}
-
-impl Step {
-    /// The risk of its most dangerous field.
-    pub fn assess(&self) -> Assessment {
-        match self.action {
-            Action::Delete => assessed(Risk::Destructive, format!("deletes the {}", self.kind)),
-            Action::Create => assessed(Risk::Sensitive, format!("adds a new {}", self.kind)),
-            Action::Update | Action::NoOp => (self.fields.iter().rev())
-                .map(|field| field.assess(&self.kind))
-                .max_by_key(|assessment| assessment.risk)
-                .unwrap_or_else(|| assessed(Risk::Sensitive, "changes in a way that is not shown")),
-        }
-    }
 }
 
 impl FieldChange {
@@ -94,19 +84,23 @@ fn loses(shape: Option<&Shape>, before: &Value, after: &Value) -> bool {
             let shape = shape.and_then(|shape| shape.member(name));
             loses(shape, old, after.get(name).unwrap_or(&Value::Null))
         }),
-        Value::Array(items) => {
-            let shape = shape.and_then(Shape::item);
-            let identity = |item| shape.map_or(item, |shape| shape.identity(item));
-            let mut kept: BTreeMap<&Value, Vec<&Value>> = BTreeMap::new();
-            after
-                .items()
-                .iter()
-                .for_each(|item| kept.entry(identity(item)).or_default().push(item));
-            items.iter().any(|old| {
-                kept.get(identity(old))
-                    .is_none_or(|new| new.iter().all(|new| loses(shape, old, new)))
-            })
-        }
+        Value::Array(items) => loses_item(shape.and_then(Shape::item), items, after.items()),
         _ => false,
     }
+}
+
+fn loses_item(shape: Option<&Shape>, before: &[Value], after: &[Value]) -> bool {
+    let mut by_identity: BTreeMap<&Value, [Vec<&Value>; 2]> = BTreeMap::new();
+    for (side, items) in [before, after].into_iter().enumerate() {
+        for item in items {
+            let identity = shape.map_or(item, |shape| shape.identity(item));
+            by_identity.entry(identity).or_default()[side].push(item);
+        }
+    }
+    by_identity.into_values().any(|[old, mut new]| {
+        let are_few = old.len().max(new.len()) <= NAMESAKES;
+        new.sort_unstable();
+        let is_edited = |old| are_few && new.iter().any(|new| !loses(shape, old, new));
+        old.iter().any(|old| new.binary_search(old).is_err() && !is_edited(old))
+    })
 }

@@ -3,7 +3,7 @@
 use super::{Input, files::Written};
 use crate::{
     cli::terminal::Listed,
-    document::{Code, Kind, Problem, Problems, Value, suggestion},
+    document::{Code, Kind, Problem, Problems, Value, abridged, suggestion},
     render::{escape, words},
 };
 
@@ -27,8 +27,7 @@ impl Input {
 
     pub(super) fn doubts(&self, problems: &Problems) -> Vec<String> {
         let listed = problems.listed.iter().take(DOUBTS_LISTED);
-        let is_small =
-            self.files.iter().map(|file| file.bytes.len()).sum::<usize>() <= PLACED_BYTES;
+        let is_small = self.files.iter().map(|file| file.text.len()).sum::<usize>() <= PLACED_BYTES;
         let line = |problem| if is_small { self.line(problem) } else { problem.to_string() };
         let listed = listed.map(|it| format!("An environment may refuse {}", line(it)));
         let count = problems.listed.len() + problems.unlisted;
@@ -63,7 +62,8 @@ impl Input {
         {
             local.message += &suggestion(kind, Kind::KNOWN.iter().map(Kind::as_str));
         }
-        let resource = id.map(|(kind, key)| escape::resource(kind, key) + " ");
+        let resource =
+            id.map(|(kind, key)| escape::resource(&abridged(kind), &abridged(key)) + " ");
         format!("{}: {}{local}", source.place(&within, &self.files), resource.unwrap_or_default())
     }
 
