@@ -253,7 +253,16 @@ spec:
             x-kubernetes-map-type: atomic
             x-kubernetes-validations:
             - message: a plan never changes; edit its KeenauthConfig instead
-              rule: self == oldSelf
+              rule: >-
+                self == oldSelf || (oldSelf != oldSelf && self.config == oldSelf.config &&
+                self.environment == oldSelf.environment && self.digest == oldSelf.digest &&
+                self.summary == oldSelf.summary && self.risk == oldSelf.risk && [self.?revision] ==
+                [oldSelf.?revision] && [self.?undoesDrift] == [oldSelf.?undoesDrift] &&
+                [self.?secretWrites] == [oldSelf.?secretWrites] && [self.?warnings] == [oldSelf.?warnings] &&
+                [self.?truncated] == [oldSelf.?truncated] && self.stored == oldSelf.stored &&
+                self.changes.map(c, [c.kind, c.key, c.action, c.risk, c.reason]) ==
+                oldSelf.changes.map(c, [c.kind, c.key, c.action, c.risk, c.reason]) && self.changes.filter(c, c ==
+                c) == oldSelf.changes.filter(c, c == c))
           status:
             default:
               observedGeneration: -1

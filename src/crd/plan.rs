@@ -14,6 +14,29 @@ use crate::{
     plan::{Digest, Risk, SecretReason, Summary},
 };
 
+/// The CEL rule that keeps a plan's spec as it was written.
+///
+/// Before Kubernetes 1.34 an object with a null is not equal to itself, and `before` and `after`
+/// are often null. Such a spec is compared field by field, so a new field belongs here too. That
+/// leaves out only the `fields` of a change that has a null, on which no decision rests.
+///
+/// An optional field is put in a list, as the API server finds a bare one too costly to compare.
+const UNCHANGED: &str = "self == oldSelf || (oldSelf != oldSelf \
+    && self.config == oldSelf.config \
+    && self.environment == oldSelf.environment \
+    && self.digest == oldSelf.digest \
+    && self.summary == oldSelf.summary \
+    && self.risk == oldSelf.risk \
+    && [self.?revision] == [oldSelf.?revision] \
+    && [self.?undoesDrift] == [oldSelf.?undoesDrift] \
+    && [self.?secretWrites] == [oldSelf.?secretWrites] \
+    && [self.?warnings] == [oldSelf.?warnings] \
+    && [self.?truncated] == [oldSelf.?truncated] \
+    && self.stored == oldSelf.stored \
+    && self.changes.map(c, [c.kind, c.key, c.action, c.risk, c.reason]) \
+        == oldSelf.changes.map(c, [c.kind, c.key, c.action, c.risk, c.reason]) \
+    && self.changes.filter(c, c == c) == oldSelf.changes.filter(c, c == c))";
+
 /// What would change. It never changes once it is written.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -45,7 +68,7 @@ use crate::{
 )]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-map-type" = "atomic", "x-kubernetes-validations" = [{
-    "rule": "self == oldSelf",
+    "rule": UNCHANGED,
     "message": "a plan never changes; edit its KeenauthConfig instead",
 }]))]
 pub struct KeenauthPlanSpec {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod chaos;
+mod crd_rules;
 mod crds;
 mod drift;
 mod gitops;

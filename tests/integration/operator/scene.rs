@@ -8,6 +8,7 @@ use crate::support::{
     Cluster, Environment, Operator, Proxy, Refused, Service, User, unique, wait_until,
 };
 
+pub const API_VERSION: &str = "config.keenauth.com/v1alpha1";
 pub const CONFIG: &str = "KeenauthConfig";
 pub const PLAN: &str = "KeenauthPlan";
 pub const APPROVAL: &str = "KeenauthApproval";
@@ -106,7 +107,7 @@ impl<'a> Scene<'a> {
             spec["environmentRef"] =
                 json!({"name": "production", "namespace": self.admin.namespace});
         }
-        json!({"apiVersion": "config.keenauth.com/v1alpha1", "kind": CONFIG, "metadata": {"name": name}, "spec": spec})
+        json!({"apiVersion": API_VERSION, "kind": CONFIG, "metadata": {"name": name}, "spec": spec})
     }
 
     pub fn put_spec(&self, name: &str, spec: Value) {
@@ -210,16 +211,21 @@ pub fn put_secret(user: &User, name: &str, usage: &str, values: Value) {
     user.apply(&json!({"kind": "Secret", "metadata": {"name": name, "labels": {USE: usage}}, "data": data}));
 }
 
-/// Creates an approval of `plan` as `user`, with `changes` to its spec, and returns its name.
-pub fn decide(user: &User, plan: &Value, changes: Value) -> Result<String, Refused> {
+/// An approval of `plan` by `user`, with `changes` to its spec.
+pub fn decision(user: &User, plan: &Value, changes: Value) -> Value {
     let mut spec = json!({
         "plan": plan["metadata"]["name"], "digest": plan["spec"]["digest"],
         "environment": plan["spec"]["environment"], "decision": "Approve", "approver": user.name,
     });
     json_patch::merge(&mut spec, &changes);
-    let name = unique("decision");
-    user.try_create(&json!({"kind": APPROVAL, "metadata": {"name": name}, "spec": spec}))
-        .map(|_| name)
+    let metadata = json!({"name": unique("decision")});
+    json!({"apiVersion": API_VERSION, "kind": APPROVAL, "metadata": metadata, "spec": spec})
+}
+
+/// Creates a [`decision`] as `user`, and returns its name.
+pub fn decide(user: &User, plan: &Value, changes: Value) -> Result<String, Refused> {
+    let created = user.try_create(&decision(user, plan, changes))?;
+    Ok(created["metadata"]["name"].as_str().expect("a name").into())
 }
 
 /// Waits for a status of the config's current generation that has this reason.
