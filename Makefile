@@ -7,7 +7,14 @@ IMAGE ?= localhost/keenauth-operator:$(shell sed -n 's/^appVersion: //p' charts/
 
 PEERS := benches/engine/peers
 
-.PHONY: help tools build demo test lint generate chaos bench image check-image check-install
+# The minor versions of Kubernetes before the one in scripts/tools.txt, oldest first.
+OLDER := $(shell sed -En 's/^kubernetes-server=([0-9]+\.[0-9]+)\..*/\1/p' scripts/kubernetes.txt)
+OLDEST := $(firstword $(OLDER))
+
+# The main job, the admission policies and the CRDs' rules.
+ON_OLDEST := operator::main_job operator::identities operator::crd_rules operator::secrets::a_marker
+
+.PHONY: help tools build demo test test-versions lint generate chaos bench image check-image check-install
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,6 +27,10 @@ tools: .tools/bin/promtool ## Install Kubernetes, Helm and the linters into .too
 
 .tools/bin/promtool: .tools/installed
 	scripts/install-promtool.sh
+
+.tools/kubernetes/%/installed: scripts/kubernetes.txt .tools/installed
+	scripts/install-kubernetes.sh $*
+	@touch $@
 
 .tools/peers/installed: $(PEERS)/tools.txt .tools/installed
 	scripts/install-tools.sh $< $(@D)
@@ -34,7 +45,14 @@ build: ## Build the binaries into target/debug
 demo: tools build ## Plan, approve and apply the sample, on a real API server on loopback
 	@cargo run --locked --quiet --example demo
 
-test: tools ## Run every test, against a real API server on loopback
+test: tools .tools/kubernetes/$(OLDEST)/installed ## Run every test against a real API server on loopback, and the main ones on the oldest Kubernetes too
+	cargo test --locked
+	KEENAUTH_KUBERNETES=$(OLDEST) cargo test --locked --test integration -- $(ON_OLDEST)
+
+test-versions: tools $(OLDER:%=.tools/kubernetes/%/installed) ## Run every test on each minor version of Kubernetes that we support
+	for version in $(OLDER); do \
+	  echo "Kubernetes $$version" && KEENAUTH_KUBERNETES=$$version cargo test --locked || exit; \
+	done
 	cargo test --locked
 
 lint: tools $(PEERS)/node_modules/.package-lock.json ## Check the formatting and run every linter

@@ -113,8 +113,8 @@ impl Cmd {
     /// The PATH that every command gets.
     pub fn path() -> OsString {
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let ours = [binaries(), repository(".tools/bin")];
-        env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).expect("a PATH")
+        let ours = [binaries()].into_iter().chain(sandbox::tools());
+        env::join_paths(ours.chain(env::split_paths(&inherited))).expect("a PATH")
     }
 
     #[track_caller]

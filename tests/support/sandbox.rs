@@ -71,6 +71,17 @@ pub fn binaries() -> PathBuf {
     })
 }
 
+/// The folders of the pinned tools. `KEENAUTH_KUBERNETES=1.30` puts that version's servers first.
+pub(super) fn tools() -> Vec<PathBuf> {
+    let older = env::var("KEENAUTH_KUBERNETES").ok().map(|version| {
+        let folder = format!(".tools/kubernetes/{version}");
+        let servers = repository(&folder).join("bin");
+        assert!(servers.is_dir(), "no Kubernetes {version}; run `make {folder}/installed`");
+        servers
+    });
+    older.into_iter().chain([repository(".tools/bin")]).collect()
+}
+
 /// `prefix-N`, with an N that this process has not used.
 pub fn unique(prefix: &str) -> String {
     static NEXT: AtomicUsize = AtomicUsize::new(1);
