@@ -9,7 +9,7 @@ use std::{
 
 use rcgen::KeyPair;
 use reqwest::Certificate;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Cmd, Http, Port, Process, Proxy, User, temp_dir, unique, wait_until};
@@ -39,7 +39,8 @@ pub struct Cluster {
     certificate: Certificate,
     /// Part of every token, so that nobody else on the machine can guess one.
     salt: String,
-    _ports: [Port; 3],
+    /// The API server's, etcd's, and that for etcd's peers.
+    ports: [Port; 3],
     _dir: TempDir,
 }
 
@@ -75,9 +76,9 @@ impl Cluster {
             admin.kubectl(&["wait", "--for=condition=Established", "crd", "--all"]).ok();
         }
         let controller_manager = start_controller_manager(&admin, options.controllers);
-        let (_ports, _dir) = (ports, dir);
+        let _dir = dir;
         let cluster =
-            Self { controller_manager, api_server, etcd, admin, certificate, salt, _ports, _dir };
+            Self { controller_manager, api_server, etcd, admin, certificate, salt, ports, _dir };
         if options.install {
             cluster.wait_for_policies();
         }
@@ -123,6 +124,17 @@ impl Cluster {
     /// A proxy in front of the API server, for [`User::through`].
     pub fn proxy(&self) -> Proxy {
         Proxy::trusting(&self.admin.http.url, Some(self.certificate.clone()))
+    }
+
+    /// Puts a custom resource straight into etcd, which is the only way to keep its UID.
+    pub fn restore(&self, object: &Value) {
+        let text = |pointer| object.pointer(pointer).and_then(Value::as_str).expect(pointer);
+        let (group, _) = text("/apiVersion").split_once('/').expect("a group");
+        let plural = format!("{}s", text("/kind").to_lowercase());
+        let (namespace, name) = (text("/metadata/namespace"), text("/metadata/name"));
+        let key = format!("/registry/{group}/{plural}/{namespace}/{name}");
+        let etcdctl = Cmd::new("etcdctl").flag("endpoints", self.ports[1].url());
+        etcdctl.args(["put", &key]).stdin(object.to_string()).ok();
     }
 
     /// Kills the API server if it still runs, and starts it on the same port and data.

@@ -14,7 +14,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Process, binaries, repository, sandbox};
+use super::{Pipe, Process, binaries, repository, sandbox};
 
 /// A command line that can be run any number of times, by default in the repository's root.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Cmd {
     env: Vec<(OsString, OsString)>,
     dir: PathBuf,
     stdin: Vec<u8>,
+    stdout: Option<Pipe>,
+    stderr: Option<Pipe>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +38,8 @@ pub struct Output {
 
 impl Cmd {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        let program = program.as_ref().into();
-        Self { program, args: vec![], env: vec![], dir: repository(""), stdin: vec![] }
+        let (program, dir) = (program.as_ref().into(), repository(""));
+        Self { program, args: vec![], env: vec![], dir, stdin: vec![], stdout: None, stderr: None }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -68,6 +70,18 @@ impl Cmd {
 
     pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.stdin = input.into();
+        self
+    }
+
+    /// Sends its stdout to `pipe`, so that none is kept.
+    pub fn stdout(mut self, pipe: Pipe) -> Self {
+        self.stdout = Some(pipe);
+        self
+    }
+
+    /// Sends its stderr to `pipe`, so that none is kept.
+    pub fn stderr(mut self, pipe: Pipe) -> Self {
+        self.stderr = Some(pipe);
         self
     }
 
@@ -123,6 +137,8 @@ impl Cmd {
         command.args(&self.args).current_dir(&self.dir).process_group(sandbox::process_group());
         command.env_clear().env("PATH", Self::path());
         command.env("HOME", sandbox::home()).env("TMPDIR", sandbox::home()).envs(self.env.clone());
+        let stdout = self.stdout.as_ref().map_or(stdout, Pipe::stdio);
+        let stderr = self.stderr.as_ref().map_or(stderr, Pipe::stdio);
         let started = command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr).spawn();
         let mut child = started.unwrap_or_else(|error| {
             panic!("cannot start `{self}`: {error}; `make tools build` provides it")

@@ -1,8 +1,18 @@
 //! The real `keenauth-operator`, under a service account and never as the admin.
 
+use std::{
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
+
 use serde_json::Value;
 
 use super::{Cluster, Cmd, Http, Port, Process, User};
+
+/// By default a kubelet gives up after three probes, ten seconds apart.
+const LIVENESS: Duration = Duration::from_secs(30);
+const BETWEEN_PROBES: Duration = Duration::from_millis(100);
 
 pub struct Operator {
     pub process: Process,
@@ -20,7 +30,12 @@ impl Operator {
 
     /// The same as `account`, such as `cluster.operator_account().through(&proxy)`.
     pub fn start_as(account: &User, args: &[&str]) -> Self {
-        let operator = Self::spawn(account.command("keenauth-operator").args(args));
+        Self::start_from(account.command("keenauth-operator").args(args))
+    }
+
+    /// The same from a `keenauth-operator` command that lacks only `--listen`.
+    pub fn start_from(command: Cmd) -> Self {
+        let operator = Self::spawn(command);
         operator.wait_until_ready();
         operator
     }
@@ -41,6 +56,26 @@ impl Operator {
     pub fn restart(&self) {
         self.process.restart();
         self.wait_until_ready();
+    }
+
+    /// Does `work`, and fails if meanwhile `/healthz` stays unanswered for as long as it takes a
+    /// kubelet to restart a pod.
+    pub fn stays_healthy_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (working, done) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                loop {
+                    let reply = self.http.send("GET", "/healthz", |it| it.timeout(LIVENESS));
+                    assert!(reply.expect("/healthz answers").is_success());
+                    if done.recv_timeout(BETWEEN_PROBES) != Err(RecvTimeoutError::Timeout) {
+                        break;
+                    }
+                }
+            });
+            // Dropped by a panic too, or the scope would never end.
+            let _working = working;
+            work()
+        })
     }
 
     pub fn metrics(&self) -> String {

@@ -1,10 +1,17 @@
 //! A loopback HTTP proxy that records requests, and fails the ones that a test chooses.
 
-use std::{future, sync::Arc, time::Instant};
+use std::{
+    future,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+        mpsc,
+    },
+    time::Instant,
+};
 
 use anyhow::{Context, bail};
 use axum::body::Body;
-use futures::stream;
 use http::{HeaderMap, Response, header};
 use http_body_util::BodyExt;
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
@@ -18,7 +25,7 @@ use tokio::{
     task,
 };
 
-use super::Reply;
+use super::{Reply, streams::Streams, wait_until};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -34,6 +41,16 @@ impl Request {
     /// Whether it has this method, and a path that ends in `suffix`.
     pub fn is(&self, method: &str, suffix: &str) -> bool {
         self.method == method && self.path.ends_with(suffix)
+    }
+
+    /// Whether it asks the API server for a watch of `plural`. An empty one stands for any.
+    pub fn watches(&self, plural: &str) -> bool {
+        self.is("GET", plural) && self.query.contains("watch=true")
+    }
+
+    /// Whether it asks the API server to write a status.
+    pub fn writes_status(&self) -> bool {
+        self.method != "GET" && self.path.ends_with("/status")
     }
 
     /// The body, or null if that is not JSON.
@@ -89,6 +106,20 @@ struct Shared {
     client: Client,
     rule: Mutex<Rule>,
     records: Mutex<Vec<Record>>,
+    streams: Streams,
+}
+
+/// Requests that [`Proxy::hold`] keeps back. They go on when this is dropped.
+pub struct Held {
+    has_one: Arc<AtomicBool>,
+    _release: mpsc::Sender<()>,
+}
+
+impl Held {
+    #[track_caller]
+    pub fn wait_for_one(&self) {
+        wait_until("a request to hold", || self.has_one.load(Ordering::Relaxed));
+    }
 }
 
 pub struct Proxy {
@@ -117,6 +148,7 @@ impl Proxy {
             client: client.tls_certs_only(certificate).build().expect("an HTTP client"),
             rule: Mutex::new(Arc::new(|_| Action::Pass)),
             records: Mutex::default(),
+            streams: Streams::default(),
         });
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.expect("a runtime");
@@ -146,8 +178,41 @@ impl Proxy {
         self.on(move |request| if request.is(&method, &suffix) { action() } else { Action::Pass });
     }
 
+    /// Does `fault` to the next `times` requests that `is_it` picks, and passes the rest.
+    pub fn fail(
+        &self,
+        times: usize,
+        is_it: impl Fn(&Request) -> bool + Send + Sync + 'static,
+        fault: impl Fn() -> Action + Send + Sync + 'static,
+    ) {
+        let count = AtomicUsize::new(0);
+        self.on(move |request| {
+            let is_due = is_it(request) && count.fetch_add(1, Ordering::Relaxed) < times;
+            if is_due { fault() } else { Action::Pass }
+        });
+    }
+
+    /// From now on keeps back each request that passes [`Request::is`], and passes the rest.
+    pub fn hold(&self, method: &str, suffix: &str) -> Held {
+        let (release, released) = mpsc::channel();
+        let released = Mutex::new(released);
+        let held = Held { has_one: Arc::default(), _release: release };
+        let has_one = held.has_one.clone();
+        self.on_call(method, suffix, move || {
+            has_one.store(true, Ordering::Relaxed);
+            released.lock().recv().ok();
+            Action::Pass
+        });
+        held
+    }
+
     pub fn pass_all(&self) {
         self.on(|_| Action::Pass);
+    }
+
+    /// The replies that [`Action::Pass`] is passing on, and those that it will.
+    pub fn streams(&self) -> &Streams {
+        &self.shared.streams
     }
 
     /// Every request so far, in the order of arrival.
@@ -198,7 +263,11 @@ async fn handle(
     };
     let (rule, seen) = (shared.rule.lock().clone(), request.clone());
     let response = match task::spawn_blocking(move || rule(&seen)).await? {
-        Action::Pass => streamed(shared.forward(&request, true).await?),
+        Action::Pass => {
+            let upstream = shared.forward(&request, true).await?;
+            let (status, headers) = (upstream.status().as_u16(), upstream.headers().clone());
+            respond(status, headers, shared.streams.body(request, upstream))
+        }
         Action::Answer(reply) => whole(reply),
         Action::Rewrite(change) => {
             let reply = read(shared.forward(&request, false).await?).await?;
@@ -235,14 +304,6 @@ impl Shared {
 async fn read(upstream: reqwest::Response) -> reqwest::Result<Reply> {
     let (status, headers) = (upstream.status().as_u16(), upstream.headers().clone());
     Ok(Reply { status, headers, body: upstream.bytes().await?.into() })
-}
-
-fn streamed(upstream: reqwest::Response) -> Response<Body> {
-    let (status, headers) = (upstream.status().as_u16(), upstream.headers().clone());
-    let chunks = stream::try_unfold(upstream, |mut upstream| async {
-        upstream.chunk().await.map(|chunk| Some((chunk?, upstream)))
-    });
-    respond(status, headers, Body::from_stream(chunks))
 }
 
 fn whole(reply: Reply) -> Response<Body> {

@@ -1,6 +1,6 @@
 //! The real `keenauth serve`, and its environments as a holder of their keys sees them.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -25,11 +25,24 @@ impl Service {
 
     /// Starts a `keenauth serve` command that lacks only `--data` and `--listen`.
     pub fn start_from(serve: Cmd) -> Self {
-        let (port, data) = (Port::reserve(), temp_dir());
+        Self::start_on(serve, temp_dir())
+    }
+
+    fn start_on(serve: Cmd, data: TempDir) -> Self {
+        let port = Port::reserve();
         let process = serve.flag("data", data.path()).flag("listen", port.address()).spawn();
         let service = Self { process, port, data };
         service.wait_until_ready();
         service
+    }
+
+    /// Starts it on a database made from an SQL dump, whose secrets are sealed with `secrets_key`.
+    pub fn restore(dump: &str, secrets_key: &str) -> Self {
+        let data = temp_dir();
+        let database = rusqlite::Connection::open(data.path().join("keenauth.db"));
+        database.expect("a database").execute_batch(dump).expect("a valid dump");
+        fs::write(data.path().join("secrets.key"), secrets_key).expect("a file");
+        Self::start_on(Cmd::new("keenauth").arg("serve"), data)
     }
 
     /// Kills it if it still runs, and starts it on the same port and data.
