@@ -3,7 +3,19 @@
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::support::{Action, Reply, wait_until};
+use crate::support::{Action, Reply, unique, wait_until};
+
+/// Renames the connection `db` after each apply, before the operator has the reply.
+fn rename_after_each_apply(scene: &Scene, name: fn() -> String) {
+    let direct = scene.keenauth.clone();
+    scene.proxy.on_call("POST", "/apply", move || {
+        let direct = direct.clone();
+        Action::rewrite(move |reply| {
+            direct.apply(&document(&[database("db", &name())]));
+            reply
+        })
+    });
+}
 
 #[test]
 fn drift_becomes_one_plan_that_says_so_and_costs_other_configs_nothing() {
@@ -48,14 +60,7 @@ fn an_update_that_comes_back_after_its_apply_stops_at_not_converging() {
     let rules = json!({"driftInterval": "1s", "approval": {"auto": auto}});
     let scene = Scene::holding(&[database("db", "users")], rules);
     // This environment lowers the case of every name that it stores.
-    let direct = scene.keenauth.clone();
-    scene.proxy.on_call("POST", "/apply", move || {
-        let direct = direct.clone();
-        Action::rewrite(move |reply| {
-            direct.apply(&document(&[database("db", "users")]));
-            reply
-        })
-    });
+    rename_after_each_apply(&scene, || "users".into());
     scene.put("login", &[database("db", "Users")]);
     assert_says(&scene.wait("login", "NotConverging"), "Ready", &["connection/db", "/spec/name"]);
     scene.operator().restart();
@@ -63,6 +68,34 @@ fn an_update_that_comes_back_after_its_apply_stops_at_not_converging() {
     assert_eq!((scene.plans_requested(), scene.applies_sent()), (2, 1));
     scene.put("login", &[database("db", "users")]);
     scene.wait("login", "InSync");
+}
+
+#[test]
+fn a_change_by_hand_between_an_apply_and_its_check_is_drift_and_waits_for_a_person() {
+    let rules = json!({"approval": {"auto": {"upTo": "Destructive"}}});
+    let scene = Scene::holding(&[database("db", "Old")], rules);
+    rename_after_each_apply(&scene, || "Emergency".into());
+    scene.put("login", &[database("db", "Users")]);
+    let plan = scene.wait_for_plan("login-2", "AwaitingApproval");
+    assert_eq!(plan["spec"]["undoesDrift"], json!(["connection/db"]));
+    assert_says(&scene.admin.get(CONFIG, "login"), "Drifted", &["connection/db"]);
+    assert_eq!(scene.applies_sent(), 1);
+
+    scene.proxy.pass_all();
+    scene.settle("login");
+    assert_eq!(scene.keenauth.spec("connection", "db").unwrap()["name"], "Users");
+}
+
+#[test]
+fn a_value_that_is_rewritten_differently_each_time_stops_at_not_converging_after_two_applies() {
+    let auto = json!({"upTo": "Destructive", "drift": true});
+    let rules = json!({"driftInterval": "1s", "approval": {"auto": auto}});
+    let scene = Scene::holding(&[database("db", "Old")], rules);
+    rename_after_each_apply(&scene, || unique("users"));
+    scene.put("login", &[database("db", "Users")]);
+    assert_says(&scene.wait("login", "NotConverging"), "Ready", &["connection/db"]);
+    scene.wait_for_exports(2);
+    assert_eq!(scene.applies_sent(), 2);
 }
 
 #[test]
@@ -74,8 +107,7 @@ fn a_hundred_settled_configs_cost_one_conditional_export_an_interval_and_nothing
         scene.put(&format!("app-{n}"), &[resource]);
     }
     let api = scene.cluster.proxy();
-    let account = scene.cluster.operator_account().through(&api);
-    let scene = scene.running_as(&account);
+    let scene = scene.running_through(&api, &[]);
     let is_settled = |it: &Value| ready(it).0 == "InSync";
     wait_until("all to be in sync", || scene.admin.list(CONFIG).iter().all(is_settled));
 

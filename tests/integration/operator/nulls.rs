@@ -61,7 +61,7 @@ fn by_helm() {
 #[test]
 fn by_a_config_map() {
     let scene = with_logo();
-    scene.put_spec("looks", json!({"documentFrom": [{"configMapRef": {"name": "looks"}}]}));
+    scene.put_spec("looks", spec_from("looks"));
     adding_the_null_clears_the_logo(&scene, |clears| {
         let yaml = serde_saphyr::to_string(&manifest(&scene, clears)["spec"]["document"]).unwrap();
         let map = json!({"kind": "ConfigMap", "metadata": {"name": "looks"}, "data": {"keenauth.yaml": yaml}});
@@ -112,7 +112,7 @@ fn by_a_config_map_of_a_file_that_powershell_saved() {
     let file = folder.path().join("keenauth.yaml");
     fs::write(&file, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
     scene.admin.kubectl(&["create", "configmap", "looks"]).flag("from-file", file).ok();
-    scene.put_spec("looks", json!({"documentFrom": [{"configMapRef": {"name": "looks"}}]}));
+    scene.put_spec("looks", spec_from("looks"));
     assert_eq!(
         scene.settle("looks")["spec"]["changes"][0]["fields"][0]["pointer"],
         "/spec/logo_url"

@@ -1,8 +1,5 @@
 //! Starting, leading and stopping.
 
-use std::sync::mpsc;
-
-use parking_lot::Mutex;
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -44,20 +41,13 @@ fn sigterm_lets_an_apply_finish_and_be_recorded() {
     let scene = Scene::start();
     scene.put("login", &[database("db", "Users")]);
     scene.wait_for_plan("login-1", "AwaitingApproval");
-    let (release, released) = mpsc::channel::<()>();
-    let released = Mutex::new(released);
-    scene.proxy.on(move |request| {
-        if request.is("POST", "/apply") {
-            released.lock().recv().ok();
-        }
-        Action::Pass
-    });
+    let apply = scene.proxy.hold("POST", "/apply");
     scene.approve("login-1");
-    wait_until("the apply", || scene.applies_sent() == 1);
+    apply.wait_for_one();
     let process = &scene.operator().process;
     process.signal(Signal::TERM);
     wait_until("it to hear the signal", || process.log().contains("stopping"));
-    drop(release);
+    drop(apply);
     assert!(process.wait().success());
     assert_eq!(scene.admin.get(PLAN, "login-1")["status"]["phase"], "Applied");
     assert_eq!(scene.events("Applied").len(), 1);

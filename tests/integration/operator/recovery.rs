@@ -1,25 +1,9 @@
 //! Failures at the worst moments. Each ends well with no help, and with one apply.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
-};
-
 use serde_json::json;
 
 use super::scene::*;
-use crate::support::{Action, Proxy, Reply, Request, wait_until};
-
-/// Does `fault` to the first `times` requests that `is_it` picks.
-fn fail(proxy: &Proxy, times: usize, is_it: fn(&Request) -> bool, fault: fn() -> Action) {
-    let count = AtomicUsize::new(0);
-    proxy.on(move |request| {
-        match is_it(request) && count.fetch_add(1, Ordering::Relaxed) < times {
-            true => fault(),
-            false => Action::Pass,
-        }
-    });
-}
+use crate::support::{Action, Reply, Request, wait_until};
 
 fn is_apply(request: &Request) -> bool {
     request.is("POST", "/apply")
@@ -46,9 +30,7 @@ fn waiting(scene: &Scene) {
 #[test]
 fn thirty_503s_pass_by_themselves() {
     let scene = Scene::idle(json!({}));
-    let busy =
-        || Action::Answer(problem(503, "unavailable", "busy").with_header("retry-after", "0"));
-    fail(&scene.proxy, 30, |request| request.method == "POST", busy);
+    scene.proxy.fail(30, |request| request.method == "POST", || unavailable(Some("0")));
     let scene = scene.running(&[]);
     scene.put("login", &[database("db", "Users")]);
     assert_says(&scene.wait("login", "EnvironmentUnavailable"), "Reconciling", &["503"]);
@@ -63,7 +45,7 @@ fn an_apply_whose_request_or_reply_is_lost_is_looked_up_before_it_is_sent_again(
     {
         let scene = Scene::start();
         waiting(&scene);
-        fail(&scene.proxy, 1, is_apply, fault);
+        scene.proxy.fail(1, is_apply, fault);
         scene.approve("login-1");
         assert_applied_once(&scene);
         assert_eq!(scene.applies_sent(), sent);
@@ -74,7 +56,7 @@ fn an_apply_whose_request_or_reply_is_lost_is_looked_up_before_it_is_sent_again(
 fn an_apply_that_did_not_arrive_passes_every_gate_again() {
     let scene = Scene::start();
     waiting(&scene);
-    fail(&scene.proxy, 1, is_apply, || Action::Hang);
+    scene.proxy.fail(1, is_apply, || Action::Hang);
     let approval = scene.approve("login-1");
     wait_until("the apply", || scene.applies_sent() == 1);
     scene.operator().process.kill();
@@ -88,12 +70,10 @@ fn an_apply_that_did_not_arrive_passes_every_gate_again() {
 fn the_status_write_after_an_apply_fails_or_the_process_dies_there() {
     for dies in [false, true] {
         let scene = Scene::idle(json!({}));
-        let api = Arc::new(scene.cluster.proxy());
-        let account = scene.cluster.operator_account().through(&api);
-        let scene = scene.running_as(&account);
+        let api = scene.cluster.proxy();
+        let scene = scene.running_through(&api, &[]);
         waiting(&scene);
-        fail(
-            &api,
+        api.fail(
             if dies { 1 } else { 2 },
             is_applied_status,
             if dies { || Action::Hang } else { || Action::DropRequest },
@@ -114,7 +94,7 @@ fn the_status_write_after_an_apply_fails_or_the_process_dies_there() {
 fn a_plan_that_the_environment_no_longer_knows_fails_until_someone_asks_again() {
     let scene = Scene::with(json!({"driftInterval": "1s"}));
     waiting(&scene);
-    fail(&scene.proxy, 1, is_apply, || Action::Answer(problem(404, "not_found", "no such plan")));
+    scene.proxy.fail(1, is_apply, || Action::Answer(problem(404, "not_found", "no such plan")));
     scene.approve("login-1");
     assert_says(&scene.wait("login", "ApplyFailed"), "Ready", &["no such plan", "replan"]);
     scene.wait_for_exports(2);
@@ -151,12 +131,8 @@ fn a_config_goes_at_once_when_its_key_and_its_environment_are_gone() {
 fn a_write_that_the_api_server_refuses_is_reported_and_retried_without_piling_up_plans() {
     let scene = Scene::idle(json!({}));
     let api = scene.cluster.proxy();
-    api.on_call("POST", "/configmaps", || {
-        let status = json!({"kind": "Status", "status": "Failure", "code": 403, "message": "exceeded quota"});
-        Action::Answer(Reply::from_json(403, &status))
-    });
-    let account = scene.cluster.operator_account().through(&api);
-    let scene = scene.running_as(&account);
+    api.on_call("POST", "/configmaps", || refusal(403, "exceeded quota"));
+    let scene = scene.running_through(&api, &[]);
     // Too large for one object, even gzipped.
     let mut random = fastrand::Rng::with_seed(1);
     let mut uri = |_| {
@@ -178,6 +154,27 @@ fn a_write_that_the_api_server_refuses_is_reported_and_retried_without_piling_up
     api.pass_all();
     scene.settle("login");
     assert_eq!((scene.plans_requested(), scene.admin.list(PLAN).len()), (1, 1));
+}
+
+#[test]
+fn a_plan_whose_status_is_refused_is_kept_and_applied_once_that_ends() {
+    let is_plan_status =
+        |request: &Request| request.writes_status() && request.path.contains("/keenauthplans/");
+    let scene = Scene::idle(json!({}));
+    let api = scene.cluster.proxy();
+    api.fail(usize::MAX, is_plan_status, || refusal(422, "a rule forbids it"));
+    let scene = scene.running_through(&api, &[]);
+    scene.put("login", &[database("db", "Users")]);
+    assert_says(&scene.wait("login", "WriteRefused"), "Stalled", &["a rule forbids it"]);
+    wait_until("four tries", || {
+        api.records().iter().filter(|it| is_plan_status(&it.request)).count() >= 4
+    });
+    let made = || (api.count("POST", "/keenauthplans"), scene.plans_requested());
+    assert_eq!(made(), (1, 1), "KeenauthPlans created, and plans requested");
+
+    api.pass_all();
+    assert_eq!(scene.settle("login")["metadata"]["name"], "login-1");
+    assert_eq!(made(), (1, 1), "KeenauthPlans created, and plans requested");
 }
 
 #[test]

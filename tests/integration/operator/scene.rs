@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Cluster, Environment, Operator, Proxy, Refused, Service, User, unique, wait_until,
+    Action, Cluster, Cmd, Environment, Operator, Proxy, Refused, Service, User, unique, wait_until,
 };
 
 pub const API_VERSION: &str = "config.keenauth.com/v1alpha1";
@@ -60,31 +61,49 @@ impl<'a> Scene<'a> {
     /// Without an operator yet. The real environment has the namespace's name.
     pub fn on(cluster: &'a Cluster, service: &'a Service, rules: Value) -> Self {
         let admin = cluster.namespace("team");
-        let reviewer = admin.grant(&cluster.user("reviewer"), "keenauth-approver");
-        let (keenauth, proxy) = (service.environment(&admin.namespace), service.proxy());
-        let scene = Self { cluster, service, admin, reviewer, keenauth, proxy, operator: None };
+        let keenauth = service.environment(&admin.namespace);
+        let scene = Self::unconnected(cluster, service, admin, keenauth);
         scene.connect("production", &scene.proxy.url(), &scene.keenauth.key, rules);
         scene
     }
 
+    /// In `admin`'s namespace, without an operator or a KeenauthEnvironment yet.
+    pub fn unconnected(
+        cluster: &'a Cluster,
+        service: &'a Service,
+        admin: User,
+        keenauth: Environment,
+    ) -> Self {
+        let reviewer = admin.grant(&cluster.user("reviewer"), "keenauth-approver");
+        Self { cluster, service, admin, reviewer, keenauth, proxy: service.proxy(), operator: None }
+    }
+
     /// Starts the operator, which watches `others` too.
-    pub fn running(mut self, others: &[&User]) -> Self {
-        self.operator = Some(self.operator_as(&self.cluster.operator_account(), others, &[]));
+    pub fn running(self, others: &[&User]) -> Self {
+        self.running_with(others, |command| command)
+    }
+
+    /// The same, with its command as `change` leaves it.
+    pub fn running_with(mut self, others: &[&User], change: impl FnOnce(Cmd) -> Cmd) -> Self {
+        let command = self.operator_command(&self.cluster.operator_account(), others);
+        self.operator = Some(Operator::start_from(change(command)));
         self
     }
 
-    pub fn running_as(mut self, account: &User) -> Self {
-        self.operator = Some(self.operator_as(account, &[], &[]));
-        self
+    /// The same, with `api` between it and the API server.
+    pub fn running_through(self, api: &Proxy, others: &[&User]) -> Self {
+        let account = self.cluster.operator_account().through(api);
+        self.running_with(others, |command| command.env("KUBECONFIG", account.kubeconfig()))
     }
 
     pub fn operator_as(&self, account: &User, others: &[&User], args: &[&str]) -> Operator {
-        let namespaces = others
-            .iter()
-            .copied()
-            .chain([&self.admin])
-            .flat_map(|it| ["--watch-namespace", &it.namespace]);
-        Operator::start_as(account, &namespaces.chain(args.iter().copied()).collect::<Vec<_>>())
+        Operator::start_from(self.operator_command(account, others).args(args))
+    }
+
+    fn operator_command(&self, account: &User, others: &[&User]) -> Cmd {
+        let users = others.iter().copied().chain([&self.admin]);
+        let namespaces = users.flat_map(|it| ["--watch-namespace", &it.namespace]);
+        account.command("keenauth-operator").args(namespaces)
     }
 
     pub fn operator(&self) -> &Operator {
@@ -134,6 +153,23 @@ impl<'a> Scene<'a> {
     #[track_caller]
     pub fn wait(&self, config: &str, reason: &str) -> Value {
         wait(&self.admin, config, reason)
+    }
+
+    /// Waits until the config passes `test`, and fails as soon as an apply has been sent.
+    #[track_caller]
+    pub fn wait_unapplied(&self, config: &str, test: impl Fn(&Value) -> bool) -> Value {
+        let seen = wait_that(&self.admin, config, |it| self.applies_sent() > 0 || test(it));
+        assert_eq!(self.applies_sent(), 0, "an apply was sent");
+        seen
+    }
+
+    /// Waits until the config passes `test`, and fails as soon as the namespace has a plan.
+    #[track_caller]
+    pub fn wait_unplanned(&self, config: &str, test: impl Fn(&Value) -> bool) -> Value {
+        let has_plan = || !self.admin.list(PLAN).is_empty();
+        let seen = wait_that(&self.admin, config, |it| has_plan() || test(it));
+        assert!(!has_plan(), "a plan was made: {}", ready(&seen).1);
+        seen
     }
 
     /// Waits until the config has this reason and this plan, and returns the plan.
@@ -211,6 +247,20 @@ pub fn put_secret(user: &User, name: &str, usage: &str, values: Value) {
     user.apply(&json!({"kind": "Secret", "metadata": {"name": name, "labels": {USE: usage}}, "data": data}));
 }
 
+/// A ConfigMap whose one entry is a document of these resources.
+pub fn config_map(name: &str, resources: &[Value]) -> Value {
+    let data = json!({"document": document(resources).to_string()});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data})
+}
+
+/// Asks for a new plan, and waits until the operator has taken the request.
+#[track_caller]
+pub fn replan(user: &User, config: &str) {
+    let token = unique("replan");
+    user.patch(CONFIG, config, &json!({"metadata": {"annotations": {REPLAN: token}}}));
+    wait_that(user, config, |it| it["status"]["lastHandledReconcileAt"] == token);
+}
+
 /// An approval of `plan` by `user`, with `changes` to its spec.
 pub fn decision(user: &User, plan: &Value, changes: Value) -> Value {
     let mut spec = json!({
@@ -273,12 +323,25 @@ pub fn assert_says(object: &Value, type_: &str, parts: &[&str]) {
     }
 }
 
+/// The first time that the message of `Ready` gives.
+#[track_caller]
+pub fn time_in_message(object: &Value) -> Timestamp {
+    let message = ready(object).1;
+    let mut words = message.split(' ').map(|it| it.trim_matches(|c: char| !c.is_alphanumeric()));
+    words.find_map(|word| word.parse().ok()).unwrap_or_else(|| panic!("no time in {message:?}"))
+}
+
 pub fn document(resources: &[Value]) -> Value {
     json!({"resources": resources})
 }
 
 pub fn spec(resources: &[Value]) -> Value {
     json!({"document": document(resources), "secretsFrom": [{"secretRef": {"name": "login"}}]})
+}
+
+/// The spec of a config whose document is in this ConfigMap.
+pub fn spec_from(config_map: &str) -> Value {
+    json!({"documentFrom": [{"configMapRef": {"name": config_map}}]})
 }
 
 pub fn pruning(kind: &str, resources: &[Value]) -> Value {
@@ -318,4 +381,19 @@ pub fn closed_window() -> Value {
 
 pub fn problem(status: u16, code: &str, message: &str) -> crate::support::Reply {
     crate::support::Reply::from_json(status, &json!({"code": code, "message": message}))
+}
+
+/// The environment's 503, with this `Retry-After`.
+pub fn unavailable(retry_after: Option<&str>) -> Action {
+    let reply = problem(503, "unavailable", "busy");
+    Action::Answer(match retry_after {
+        Some(seconds) => reply.with_header("retry-after", seconds),
+        None => reply,
+    })
+}
+
+/// The API server's refusal.
+pub fn refusal(code: u16, message: &str) -> Action {
+    let status = json!({"kind": "Status", "status": "Failure", "code": code, "message": message});
+    Action::Answer(crate::support::Reply::from_json(code, &status))
 }

@@ -90,3 +90,44 @@ fn a_missing_or_half_updated_set_of_parts_never_turns_into_deletes() {
     scene.wait("apps", "InSync");
     assert!(scene.admin.list(PLAN).is_empty());
 }
+
+#[test]
+fn a_large_apply_does_not_wait_behind_a_large_plan_that_hangs() {
+    let large = |prefix: &str| {
+        let uri = |n| format!("https://example.com/{n}/{}", "a".repeat(1000));
+        let uris = Value::from_iter((0..50).map(uri));
+        let app =
+            |n| with(application(&format!("{prefix}-{n}"), "App"), "redirect_uris", uris.clone());
+        let resources = Vec::from_iter((0..24).map(app));
+        assert!(document(&resources).to_string().len() > 1_200_000);
+        resources
+    };
+    let scene = Scene::start();
+    scene.put("approved", &large("approved"));
+    scene.wait_for_plan("approved-1", "AwaitingApproval");
+    let plan_call = scene.proxy.hold("POST", "/config-plans");
+    scene.put("hanging", &large("hanging"));
+    plan_call.wait_for_one();
+
+    scene.approve("approved-1");
+    scene.wait_for_phase("approved-1", "Applied");
+    let log = scene.operator().process.log();
+    assert!(!log.contains("a call failed"), "it waited until the plan call timed out");
+    assert_eq!(scene.plans_requested(), 2);
+}
+
+/// The document and its claims would fit. What is remembered of each secret would not.
+#[test]
+fn an_inline_document_that_leaves_no_room_for_its_secrets_is_refused_before_any_plan() {
+    let connection = |n| {
+        let mut connection = github(&"n".repeat(80));
+        connection["key"] = format!("github-{n:04}").into();
+        connection
+    };
+    let scene = Scene::start();
+    scene.supply(json!({"GITHUB": "a value"}));
+    scene.put("login", &Vec::from_iter((0..4500).map(connection)));
+    let config = scene.wait_unplanned("login", |it| ready(it).0 == "InvalidDocument");
+    assert_says(&config, "Ready", &["no room"]);
+    assert_eq!(scene.plans_requested(), 0);
+}

@@ -40,7 +40,7 @@ fn prune_spares_what_another_config_holds_even_while_that_is_unreadable_or_suspe
     scene.put("paused", &apps[3..]);
     scene.wait("theirs", "InSync");
     scene.wait("paused", "InSync");
-    scene.put_spec("theirs", json!({"documentFrom": [{"configMapRef": {"name": "gone"}}]}));
+    scene.put_spec("theirs", spec_from("gone"));
     scene.wait("theirs", "SourceUnavailable");
     scene.annotate("paused", "config.keenauth.com/suspend", "true");
     scene.wait("paused", "Suspended");
@@ -71,15 +71,14 @@ fn prune_never_undoes_a_change_to_what_it_spares() {
 fn prune_waits_until_every_claim_is_known_and_is_refused_where_it_cannot_see() {
     let apps = ["mine", "other"].map(|key| application(key, key));
     let scene = Scene::holding(&apps, json!({}));
-    scene.put_spec("unread", json!({"documentFrom": [{"configMapRef": {"name": "later"}}]}));
+    scene.put_spec("unread", spec_from("later"));
     scene.put_spec("mine", pruning("application", &apps[..1]));
     assert_says(&scene.wait("mine", "WaitingForClaims"), "Ready", &["/unread"]);
     scene.set_rules(json!({"allowedNamespaces": [{"name": "unwatched"}]}));
     assert_says(&scene.wait("mine", "PruneRefused"), "Ready", &["unwatched"]);
 
     scene.set_rules(json!({"allowedNamespaces": []}));
-    let data = json!({"document": document(&apps[1..]).to_string()});
-    scene.admin.create(&json!({"kind": "ConfigMap", "metadata": {"name": "later"}, "data": data}));
+    scene.admin.create(&config_map("later", &apps[1..]));
     scene.wait("mine", "InSync");
     assert!(scene.admin.list(PLAN).is_empty());
 }
@@ -163,13 +162,12 @@ fn no_delete_is_automatic_while_another_document_cannot_be_read() {
     scene.put("new", &apps[..1]);
     scene.put_spec("old", pruning("application", &apps[1..]));
     scene.wait("old", "InSync");
-    scene.put_spec("new", json!({"documentFrom": [{"configMapRef": {"name": "late"}}]}));
+    scene.put_spec("new", spec_from("late"));
     scene.wait("new", "SourceUnavailable");
     scene.put_spec("old", pruning("application", &[]));
     scene.wait_for_plan("old-1", "WaitingForClaims");
 
-    let data = json!({"document": document(&apps).to_string()});
-    scene.admin.create(&json!({"kind": "ConfigMap", "metadata": {"name": "late"}, "data": data}));
+    scene.admin.create(&config_map("late", &apps));
     scene.wait("old", "InSync");
     assert_eq!(scene.applies_sent(), 0);
 }
@@ -203,4 +201,55 @@ fn what_a_namespace_may_no_longer_manage_is_spared_by_prune_and_free_to_claim() 
     scene.set_rules(json!({"allowedNamespaces": []}));
     wait(&shop, "apps", "OutOfScope");
     scene.wait("apps", "InSync");
+}
+
+#[test]
+fn no_delete_is_automatic_while_a_document_that_cannot_be_read_is_suspended() {
+    let apps = ["stays", "moves"].map(|key| application(key, key));
+    let rules = json!({"driftInterval": "1s", "approval": {"auto": {"upTo": "Destructive"}}});
+    let scene = Scene::holding(&apps, rules);
+    scene.put("new", &apps[..1]);
+    scene.wait("new", "InSync");
+    scene.put_spec("old", pruning("application", &apps[1..]));
+    scene.wait("old", "InSync");
+    scene.put_spec("new", spec_from("late"));
+    scene.wait("new", "SourceUnavailable");
+    scene.admin.patch(CONFIG, "new", &json!({"spec": {"suspend": true}}));
+    scene.wait("new", "Suspended");
+
+    scene.put_spec("old", pruning("application", &[]));
+    scene.wait_unapplied("old", |it| ready(it).0 == "WaitingForClaims");
+    scene.operator().restart();
+    scene.wait_for_exports(2);
+    let waiting = scene.wait_unapplied("old", |it| ready(it).0 == "WaitingForClaims");
+    assert_says(&waiting, "Ready", &["/new"]);
+}
+
+#[test]
+fn prune_spares_what_a_served_namespace_lists_outside_its_scope_and_both_are_told() {
+    let [kept, moved, shops] = ["pay-web", "pay-x", "shop-web"].map(|key| application(key, key));
+    let scene = Scene::idle(json!({}));
+    let shop = scene.cluster.namespace("shop");
+    scene.keenauth.apply(&document(&[kept.clone(), moved.clone(), shops.clone()]));
+    let allowed = json!({"name": shop.namespace, "keyPrefixes": ["shop-"]});
+    scene.set_rules(json!({"allowedNamespaces": [allowed]}));
+    let scene = scene.running(&[&shop]);
+    let put_shop = |resources: &[_]| drop(shop.apply(&scene.manifest("apps", spec(resources))));
+    put_shop(std::slice::from_ref(&shops));
+    wait(&shop, "apps", "InSync");
+    scene.put_spec("pay", pruning("application", &[kept.clone(), moved.clone()]));
+    scene.wait("pay", "InSync");
+
+    put_shop(&[shops.clone(), moved]);
+    wait(&shop, "apps", "OutOfScope");
+    scene.put_spec("pay", pruning("application", &[kept]));
+    let pay = scene.wait_unplanned("pay", |it| ready(it).0 == "InSync");
+    assert_eq!(condition(&pay, "PruneWithheld")["reason"], "ListedElsewhere");
+    assert_says(&pay, "PruneWithheld", &["application/pay-x", &format!("{}/apps", shop.namespace)]);
+    wait_that(&shop, "apps", |it| ready(it).0 == "OutOfScope" && ready(it).1.contains("spares"));
+
+    put_shop(&[shops]);
+    let change = scene.wait_for_plan("pay-1", "AwaitingApproval")["spec"]["changes"][0].take();
+    assert_eq!((&change["action"], &change["key"]), (&json!("delete"), &json!("pay-x")));
+    assert!(condition(&scene.admin.get(CONFIG, "pay"), "PruneWithheld").is_null());
 }

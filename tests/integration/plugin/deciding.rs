@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 use super::team::*;
-use crate::{cli::fixtures::*, support::Cluster};
+use crate::{
+    cli::fixtures::*,
+    operator::scene::{APPROVAL, assert_says, closed_window, condition, unavailable},
+    support::{Action, Cluster},
+};
 
 #[test]
 fn approve_shows_the_diff_asks_and_signs_with_the_callers_name() {
@@ -58,6 +62,40 @@ fn each_approver_learns_whether_it_counted_and_what_is_left() {
     }
     let second = team.admin.grant(&Cluster::shared().user("reviewer-2"), "keenauth-approver");
     assert_has(&approve(&second, " --wait").ok(), "is applied");
+}
+
+#[test]
+fn the_approver_learns_that_it_counted_while_the_apply_fails_or_hangs() {
+    let faults: [fn() -> Action; 2] = [|| unavailable(None), || Action::Hang];
+    for fault in faults {
+        let team = Team::start();
+        let plan = team.propose([database("db")]);
+        team.proxy.on_call("POST", "/apply", fault);
+        let text = keenauth(&team.reviewer, &format!("approve {plan} --yes")).ok();
+        assert_has(&text, "The decision counts");
+    }
+}
+
+#[test]
+fn an_approval_that_will_lapse_before_the_next_window_says_so_at_once_and_when_it_does() {
+    let team = Team::start();
+    team.set_rules(json!({"applyWindows": closed_window()}));
+    let plan = team.propose([database("db")]);
+    let output = keenauth(&team.reviewer, &format!("approve {plan} --yes")).output();
+    assert_eq!(output.code, Some(0), "{}", output.stderr);
+    assert_has(&(output.stdout + &output.stderr), "lapses");
+    let [approval] = &team.admin.list(APPROVAL)[..] else { panic!("one approval") };
+    let counted = condition(approval, "Counted");
+    assert_eq!(
+        (&counted["status"], &counted["reason"]),
+        (&json!("True"), &json!("LapsesBeforeWindow"))
+    );
+    assert_says(approval, "Counted", &["lapses"]);
+    assert_says(&team.wait("login", "OutsideWindow"), "Ready", &["lapses"]);
+
+    team.set_rules(json!({"approval": {"validFor": "2s"}}));
+    team.events("ApprovalLapsed");
+    assert_eq!(team.waiting_plan(), plan);
 }
 
 #[test]
