@@ -26,3 +26,4 @@ mod size;
 mod sources;
 mod superseding;
 mod teams;
+mod upgrade;
