@@ -2,13 +2,20 @@
 
 mod audit;
 mod chaos;
+mod crd_rules;
 mod crds;
 mod drift;
+mod fairness;
 mod gitops;
 mod identities;
+mod isolation;
+mod last_word;
 mod limits;
 mod main_job;
 mod nulls;
+mod odd_metadata;
+mod outages;
+mod output;
 mod process;
 mod recovery;
 mod restore;
@@ -19,3 +26,4 @@ mod size;
 mod sources;
 mod superseding;
 mod teams;
+mod upgrade;
