@@ -7,9 +7,9 @@ pub const BYTES: usize = 10 << 20;
 pub const VALUES: usize = 200_000;
 pub const WARNINGS: usize = 15_000;
 /// Levels of nesting. It is below serde_json's 128, so that a value still parses inside a plan.
-pub const DEPTH: usize = 100;
+pub(super) const DEPTH: usize = 100;
 /// Problems reported at once. It keeps an error reply small whatever was sent.
-pub const PROBLEMS: usize = 100;
+pub(super) const PROBLEMS: usize = 100;
 /// Bytes of a pointer below which problems and differences are no longer told apart. Each one
 /// repeats the names above it, so without a bound one long name could multiply a reply's size.
 pub const POINTER: usize = 256;

@@ -23,13 +23,15 @@ mod value;
 pub use compose::{Override, apply_overrides, join};
 pub use envelope::{Document, Oversize, Rejection, Resource, Strictness};
 pub use kinds::{Kind, ResourceId};
-pub use normalise::{sort_sets, with_defaults};
+pub(crate) use normalise::{sort_sets, with_defaults};
 pub(crate) use pool::POOL;
-pub use problem::{Code, Problem, Problems, abridged};
-pub use read::{
-    Excess, MAX_TEXT_BYTES, Position, Positions, ReadBudget, ReadLimits, TextError, decode,
-    in_units, read_json, read_request, read_stream, read_text,
+pub(crate) use problem::abridged;
+pub use problem::{Code, Problem, Problems};
+pub(crate) use read::{
+    Excess, Position, Positions, ReadBudget, TextError, decode, in_units, read_json, read_request,
+    read_stream, read_text,
 };
+pub use read::{MAX_TEXT_BYTES, ReadLimits};
 pub use schema::json_schema;
 pub use suggestion::suggestion;
 pub use value::{Object, Text, Value};

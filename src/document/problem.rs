@@ -59,7 +59,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The first [`limits::PROBLEMS`] problems, and how many more there are.
+/// The first `limits::PROBLEMS` problems, and how many more there are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Problems {
     pub listed: Vec<Problem>,

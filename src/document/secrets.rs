@@ -7,13 +7,13 @@ use super::{
 };
 
 /// How a placeholder is written, for messages.
-pub const PLACEHOLDER_FORM: &str = "{secret_ref: {source: env, name: NAME}}";
+pub(super) const PLACEHOLDER_FORM: &str = "{secret_ref: {source: env, name: NAME}}";
 /// What [`is_valid_name`] accepts: the keys of a Kubernetes Secret, so variable names too.
-pub const NAME_PATTERN: &str = "^[A-Za-z0-9_.-]{1,253}$";
+pub(super) const NAME_PATTERN: &str = "^[A-Za-z0-9_.-]{1,253}$";
 /// The members that only a private or symmetric JWK has (RFC 7518, section 6).
 const PRIVATE_JWK_MEMBERS: [&str; 8] = ["d", "p", "q", "dp", "dq", "qi", "oth", "k"];
 
-pub fn is_valid_name(name: &str) -> bool {
+pub(super) fn is_valid_name(name: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
     (1..=253).contains(&name.len()) && name.bytes().all(allowed)
 }

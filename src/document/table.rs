@@ -108,13 +108,13 @@ impl Field {
         Self { destructive_value: Some((value, reason)), ..self }
     }
 
-    pub fn is_nullable(&self) -> bool {
+    pub(super) fn is_nullable(&self) -> bool {
         self.default == Some(Value::Null)
     }
 }
 
 impl Shape {
-    pub const NAME: Self = Self::text(1, 256);
+    pub(super) const NAME: Self = Self::text(1, 256);
     pub(super) const LABEL: Self = Self::text(0, 256);
     pub(super) const URL: Self = Self::text(1, 2048);
     pub(super) const SECONDS: Self = Self::Integer { min: 1, max: i32::MAX as i64 };

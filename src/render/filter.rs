@@ -15,7 +15,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn admits(&self, kind: &Kind, key: &str, risk: Risk) -> bool {
+    pub(super) fn admits(&self, kind: &Kind, key: &str, risk: Risk) -> bool {
         risk >= self.risk
             && (self.kinds.is_empty() || self.kinds.contains(kind))
             && (self.keys.is_empty() || self.keys.is_match(key))

@@ -10,7 +10,7 @@ pub(super) const MAX_STRING_BYTES: usize = 12 << 20;
 /// What a value takes in memory. Text counts as one more value for each so many bytes.
 const VALUE_BYTES: usize = 24;
 /// A file is in memory beside its values, so its text beyond this counts as values too.
-const FREE_FILE_BYTES: usize = 40 << 20;
+const FREE_FILE_BYTES: usize = 32 << 20;
 
 /// Time and memory are in proportion to these: the text, and about 50 bytes for each value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,26 @@ impl ReadBudget {
 
     pub fn text_bytes_left(&self) -> usize {
         self.left.text_bytes
+    }
+
+    /// The most values that can still be read from `text`. Each takes two bytes of it or more.
+    pub(super) fn most_values_in(&self, text: &str) -> usize {
+        self.left.values.min(text.len() / 2)
+    }
+
+    /// The most bytes that the next string may take, with a margin for the parser to look ahead.
+    pub(super) fn room_for_string(&self) -> usize {
+        let affordable = self.left.values.saturating_mul(VALUE_BYTES);
+        affordable.saturating_add(64 << 10).min(MAX_STRING_BYTES)
+    }
+
+    /// For a string that is longer than [`Self::room_for_string`].
+    pub(super) fn refuse_string(&mut self) -> Excess {
+        if self.room_for_string() == MAX_STRING_BYTES {
+            self.refuse(Excess::String)
+        } else {
+            self.refuse(Excess::Values(self.limits.values))
+        }
     }
 
     pub fn spend_text(&mut self, bytes: usize) -> Result<(), Excess> {

@@ -26,6 +26,13 @@ pub struct RepeatedKey {
 pub struct TooDeep;
 
 impl Builder {
+    /// A stack that grew would leave its earlier copies in the allocator, while room that is never
+    /// written to takes no memory.
+    pub fn with_room_for(values: usize) -> Self {
+        let names = Vec::with_capacity(values / 2);
+        Self { values: Vec::with_capacity(values), names, order: Vec::new() }
+    }
+
     /// Takes the values from `start` on.
     pub fn list(&mut self, start: usize) -> Value {
         Value::array(self.values.drain(start..))

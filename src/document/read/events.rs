@@ -8,36 +8,36 @@ use super::{Position, TextError, budget::MAX_STRING_BYTES, builder::TooDeep};
 
 pub struct Events<'t> {
     parser: Box<dyn Iterator<Item = ParseResult<'t>> + 't>,
-    /// Bytes that the parser has taken since its last event. Counted only in long text.
-    taken: Rc<Cell<usize>>,
+    /// Bytes that the parser may still take for its next event, or `None` once it wanted more.
+    /// Counted only in long text.
+    room: Rc<Cell<Option<usize>>>,
 }
 
 impl<'t> Events<'t> {
     pub fn of(text: &'t str) -> Self {
         let options = granit_parser::options! { emit_comments: false, emit_anchor_events: true };
-        let taken = Rc::new(Cell::new(0));
+        let room = Rc::new(Cell::new(Some(MAX_STRING_BYTES)));
         if text.len() <= MAX_STRING_BYTES {
             let parser = Parser::new_from_str_with_options(text, options);
-            return Self { parser: Box::new(parser), taken };
+            return Self { parser: Box::new(parser), room };
         }
         // This way is slower, but it can end the text in the middle of an endless string.
-        let counter = taken.clone();
+        let left = room.clone();
         let characters = text.chars().take_while(move |character| {
-            counter.set(counter.get() + character.len_utf8());
-            counter.get() <= MAX_STRING_BYTES
+            left.set(left.get().and_then(|bytes| bytes.checked_sub(character.len_utf8())));
+            left.get().is_some()
         });
         let parser = Parser::new_from_iter_with_options(characters, options);
         let shorten_lifetime = |event: ParseResult<'static>| -> ParseResult<'t> { event };
-        Self { parser: Box::new(parser.map(shorten_lifetime)), taken }
+        Self { parser: Box::new(parser.map(shorten_lifetime)), room }
     }
 
-    /// `None` if the text was cut off, since one value or comment in it is too long.
-    pub fn next(&mut self) -> Option<Result<(Event<'t>, Position), TextError>> {
-        self.taken.set(0);
+    /// `None` if the text was cut off, since the next value, with the comments before it, is
+    /// longer than `room` bytes.
+    pub fn next(&mut self, room: usize) -> Option<Result<(Event<'t>, Position), TextError>> {
+        self.room.set(Some(room));
         let parsed = self.parser.next().expect("nothing is read after the end or an error");
-        if self.taken.get() > MAX_STRING_BYTES {
-            return None;
-        }
+        self.room.get()?;
         Some(match parsed {
             Ok((event, span)) => Ok((event, position(&span.start))),
             Err(error) => Err(TextError::at(position(error.marker()), syntax_cause(error.kind()))),

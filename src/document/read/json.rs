@@ -30,7 +30,8 @@ fn read(text: &str, levels: usize, budget: &mut ReadBudget) -> serde_json::Resul
         return Err(serde_json::Error::custom(budget.refuse(Excess::String)));
     }
     let mut parser = serde_json::Deserializer::from_str(text);
-    let value = Reader::read(&mut parser, levels, budget)?;
+    let builder = Builder::with_room_for(budget.most_values_in(text));
+    let value = Reader { builder, levels_left: levels, budget }.read(&mut parser)?;
     parser.end().map(|()| value)
 }
 
@@ -79,7 +80,9 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Reader::read(deserializer, limits::DEPTH, &mut ReadBudget::new(ReadLimits::NONE))
+        let budget = &mut ReadBudget::new(ReadLimits::NONE);
+        Reader { builder: Builder::default(), levels_left: limits::DEPTH, budget }
+            .read(deserializer)
     }
 }
 
@@ -90,15 +93,10 @@ struct Reader<'b> {
     budget: &'b mut ReadBudget,
 }
 
-impl<'b> Reader<'b> {
-    fn read<'de, D: Deserializer<'de>>(
-        deserializer: D,
-        levels: usize,
-        budget: &'b mut ReadBudget,
-    ) -> Result<Value, D::Error> {
-        let mut reader = Self { builder: Builder::default(), levels_left: levels, budget };
-        deserializer.deserialize_any(&mut reader)?;
-        Ok(reader.builder.values.pop().expect("each visit leaves one value"))
+impl Reader<'_> {
+    fn read<'de, D: Deserializer<'de>>(mut self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(&mut self)?;
+        Ok(self.builder.values.pop().expect("each visit leaves one value"))
     }
 
     fn push<E: de::Error>(&mut self, value: Value) -> Result<(), E> {

@@ -45,7 +45,7 @@ impl Positions {
         let (mut events, mut found) = (Events::of(text), Self::default());
         let (mut open, mut anchors) = (Vec::<usize>::new(), HashMap::new());
         loop {
-            let (event, at) = events.next()?.ok()?;
+            let (event, at) = events.next(usize::MAX)?.ok()?;
             let index = found.nodes.len();
             let content = match &event {
                 Event::StreamEnd { .. } => return Some(found),

@@ -8,7 +8,7 @@ use std::{collections::HashMap, fmt::Display};
 use serde_saphyr::granit_parser::Event;
 
 use super::{
-    Excess, Position, ReadBudget, TextError,
+    Position, ReadBudget, TextError,
     builder::{Builder, TooDeep},
     events::Events,
     scalar,
@@ -36,7 +36,7 @@ pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>>
     let mut reader = Reader {
         events: Events::of(text),
         at: Position { line: 1, column: 1 },
-        builder: Builder::default(),
+        builder: Builder::with_room_for(budget.most_values_in(text)),
         anchors: HashMap::new(),
         budget,
     };
@@ -72,8 +72,8 @@ struct Reader<'t, 'b> {
 impl<'t> Reader<'t, '_> {
     fn next(&mut self) -> Result<Event<'t>> {
         loop {
-            let Some(parsed) = self.events.next() else {
-                let excess = self.budget.refuse(Excess::String);
+            let Some(parsed) = self.events.next(self.budget.room_for_string()) else {
+                let excess = self.budget.refuse_string();
                 return Err(self.error(excess));
             };
             let (event, at) = parsed?;
