@@ -85,12 +85,12 @@ fn a_very_long_key_is_neither_compared_nor_repeated() {
 #[test]
 fn many_overrides_of_one_resource_are_applied_in_order() {
     let folder = Folder::default();
-    let base = resource("role", "a", fields(50_000, &json!(0)).into());
-    let overrides = (1..=20_000).map(|n| resource("role", "a", json!({"f0": n})));
+    let base = resource("role", "a", fields(150_000, &json!("x".repeat(25))).into());
+    let overrides = (1..=20_000).map(|n| resource("role", "a", json!({"last": n})));
     folder.json("a.json", &document([base])).json("b.json", &overrides.collect());
     let process = folder.offline("plan -f a.json --overrides b.json --against a.json").spawn();
     assert!(process.wait().success());
-    assert_has(&process.stdout(), "f0: 0 → 20000");
+    assert_has(&process.stdout(), "last: 20000");
 }
 
 #[test]
@@ -98,7 +98,10 @@ fn many_parts_are_joined_beside_many_fields() {
     let folder = Folder::default();
     let mut first = fields(100_000, &json!(0));
     first.insert("resources".into(), json!([]));
-    folder.json("a.json", &first.into()).write("b.yaml", "resources: []\n---\n".repeat(30_000));
+    folder.json("a.json", &first.into());
+    for n in 0..30 {
+        folder.write(&format!("b{n}.yaml"), "resources: []\n---\n".repeat(1_000));
+    }
     assert_has(&refusal(&folder, "validate -f ."), "has 100000 problems");
 }
 
