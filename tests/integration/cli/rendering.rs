@@ -168,10 +168,10 @@ fn five_thousand_changes_are_all_in_the_text_and_fit_a_comment() {
 fn huge_values_names_and_warnings_still_fit_a_comment() {
     let huge = "`".repeat(100_000);
     let spec = json!({"metadata": {huge.clone(): huge, "list": vec![1; 50_000]}});
-    let changeset = changes(
-        &document([]),
-        &document((0..20).map(|n| application(&format!("{huge}{n}")[99_000..], spec.clone()))),
-    );
+    let applications = (0..20).map(|n| application(&n.to_string(), spec.clone()));
+    let mut changeset = changes(&document([]), &document(applications));
+    // No document has such keys, but an environment's plan may.
+    changeset.steps.iter_mut().for_each(|step| step.key.insert_str(0, &huge[99_000..]));
     let (facts, warnings) = (vec![("Fact", "` ".repeat(9000)); 50], vec![huge.clone(); 50]);
     let markdown =
         Review { name: Some(&huge), facts, warnings, ..Review::of(&changeset) }.markdown();
