@@ -2,12 +2,12 @@
 
 use flate2::Compression;
 use keenauth::{
-    crd::KeenauthConfigSpec,
-    document::{Document, ReadLimits},
-    review::{
+    cluster::{
         assemble::{self, Content, Unusable},
         stored::gzip,
     },
+    crd::KeenauthConfigSpec,
+    document::{Document, ReadLimits},
 };
 use serde_json::{Value, json};
 

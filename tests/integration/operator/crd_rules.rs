@@ -113,7 +113,7 @@ fn the_rule_stays_within_its_cost_limit_on_the_longest_list_of_changes() {
     let (_, operator) = unattended();
     let mut plan = plan();
     let create = plan["spec"]["changes"][0].take();
-    plan["spec"]["changes"] = vec![create; keenauth::review::preview::PLAN_ENTRIES].into();
+    plan["spec"]["changes"] = vec![create; keenauth::cluster::preview::PLAN_ENTRIES].into();
     operator.create(&plan);
     operator.patch(PLAN, "login-1/status", &json!({"status": {"phase": "Pending"}}));
 }
