@@ -152,6 +152,8 @@ spec:
         - spec
         title: KeenauthApproval
         type: object
+    selectableFields:
+    - jsonPath: .spec.plan
     served: true
     storage: true
     subresources:

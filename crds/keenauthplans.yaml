@@ -320,6 +320,9 @@ spec:
                   intent:
                     description: A hash of the changes alone, by which a rejection is remembered.
                     type: string
+                  repeat:
+                    description: Whether it is about a difference that was found just after an apply.
+                    type: boolean
                   seal:
                     description: A keyed hash that shows that the operator gave this id to this object.
                     type: string

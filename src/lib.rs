@@ -18,6 +18,7 @@ pub mod cluster;
 pub mod crd;
 mod daemon;
 pub mod document;
+mod memory_budget;
 pub mod operator;
 pub mod plan;
 pub mod policy;

@@ -6,8 +6,8 @@ use reqwest::{
 };
 
 use super::{
-    ApplyRequest, Client, ENVIRONMENT_HEADER, Error, ErrorBody, PlanReply,
-    client::{plan_reply, reply_bytes, unreadable},
+    ApplyRequest, Client, ENVIRONMENT_HEADER, Error, ErrorBody, Export, PLAN_QUOTA_HEADER,
+    PlanReply, body::parse_reply,
 };
 use crate::document::{Kind, Value};
 
@@ -22,13 +22,6 @@ const APPLY_REFUSALS: [(&str, &str); 8] = [
     ("insufficient_permissions", "the key may not apply this plan"),
     ("not_found", "the environment has no such plan"),
 ];
-
-#[derive(Clone, Debug)]
-pub struct Export {
-    pub document: Value,
-    pub etag: Option<String>,
-    pub environment_id: Option<String>,
-}
 
 impl Client {
     /// `GET /v1/config-export`, of every kind if `kinds` is empty. `None` means that the export
@@ -52,13 +45,18 @@ impl Client {
         }
         let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
         let (etag, environment_id) = (header(ETAG.as_str()), header(ENVIRONMENT_HEADER));
-        let document = Value::from_json(&reply_bytes(response).await?).map_err(unreadable)?;
-        Ok(Some(Export { document, etag, environment_id }))
+        let has_plan_quota = header(PLAN_QUOTA_HEADER).as_deref() != Some("none");
+        let parse = move |json: &[u8]| {
+            let document = Value::from_json(json)?;
+            Ok(Some(Export { document, bytes: json.len(), etag, environment_id, has_plan_quota }))
+        };
+        parse_reply(response, parse).await
     }
 
     /// `GET /v1/config-plans/{id}`.
     pub async fn get_plan(&self, id: &str) -> Result<PlanReply, Error> {
-        plan_reply(self.send(self.request(Method::GET, &["config-plans", id])).await?).await
+        let response = self.send(self.request(Method::GET, &["config-plans", id])).await?;
+        parse_reply(response, PlanReply::from_json).await
     }
 
     /// `POST /v1/config-plans/{id}/apply`.
@@ -69,7 +67,7 @@ impl Client {
                 refusal.body = in_our_words(refusal.body);
                 Err(Error::Refused(refusal))
             }
-            other => plan_reply(other?).await,
+            other => parse_reply(other?, PlanReply::from_json).await,
         }
     }
 }

@@ -6,18 +6,17 @@ use std::time::Duration;
 use jiff::{Timestamp, fmt::rfc2822};
 use reqwest::{
     Certificate, ClientBuilder, Method, RequestBuilder, Response,
-    header::{HeaderMap, RETRY_AFTER},
+    header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER},
     redirect::Policy,
 };
 use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
-use super::{Error, ErrorBody, PlanReply, PlanRequest, Refusal};
-use crate::document::Value;
+use super::{
+    Body, Error, ErrorBody, PlanReply, PlanRequest, Refusal, body::parse_reply, error::chain,
+};
+use crate::{document::Value, memory_budget::Turn};
 
-/// A plan holds a 10 MiB document up to three times (before, after and spec), and defaults can
-/// make each five times as large.
-const MAX_REPLY_BYTES: usize = 160 << 20;
 const MAX_ERROR_BYTES: usize = 1 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -105,8 +104,13 @@ impl Client {
 
     /// `POST /v1/config-plans`.
     pub async fn plan(&self, document: &Value, prune: bool) -> Result<PlanReply, Error> {
+        let document = document.clone();
+        let serialize = move || serde_json::to_vec(&PlanRequest { document: &document, prune });
+        let body = Turn::small().await.run(serialize).await.expect("a value is always valid JSON");
         let request = self.request(Method::POST, &["config-plans"]);
-        plan_reply(self.send(request.json(&PlanRequest { document, prune })).await?).await
+        let response =
+            self.send(request.header(CONTENT_TYPE, "application/json").body(body)).await?;
+        parse_reply(response, PlanReply::from_json).await
     }
 
     pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -117,52 +121,17 @@ impl Client {
 
     /// Returns the reply if it is a success or 304.
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
-        let response = request.send().await.map_err(unreachable)?;
+        let response = request.send().await?;
         let status = response.status().as_u16();
         if matches!(status, 200..300 | 304) {
             return Ok(response);
         }
         let retry_after = retry_after(response.headers(), Timestamp::now());
-        let text = read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+        let text = Body::read(response, MAX_ERROR_BYTES).await.unwrap_or_default().bytes;
         let text = String::from_utf8_lossy(&text).replace(self.key.expose_secret(), "[key]");
         let body: ErrorBody = serde_json::from_str(&text).unwrap_or_default();
         Err(Error::Refused(Box::new(Refusal { status, body, retry_after })))
     }
-}
-
-pub(super) async fn plan_reply(response: Response) -> Result<PlanReply, Error> {
-    PlanReply::from_json(&reply_bytes(response).await?).map_err(unreadable)
-}
-
-pub(super) async fn reply_bytes(response: Response) -> Result<Vec<u8>, Error> {
-    read_body(response, MAX_REPLY_BYTES).await
-}
-
-/// Reads a body, and stops as soon as it passes `limit` bytes.
-pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
-    let expected = response.content_length().unwrap_or(0).min(limit as u64);
-    let mut body = Vec::with_capacity(expected as usize);
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        if body.len() + chunk.len() > limit {
-            return Err(Error::Unreadable(format!("it is larger than {} MiB", limit >> 20)));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
-}
-
-/// Gives only the place: serde's own message can quote the reply, which can echo a secret.
-pub(super) fn unreadable(error: serde_json::Error) -> Error {
-    let (line, column) = (error.line(), error.column());
-    Error::Unreadable(format!("it is not the expected JSON at line {line}, column {column}"))
-}
-
-fn unreachable(error: reqwest::Error) -> Error {
-    Error::Unreachable(chain(&error))
-}
-
-fn chain(error: &(dyn std::error::Error + 'static)) -> String {
-    anyhow::Chain::new(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// `Retry-After` is seconds or a date.

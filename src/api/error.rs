@@ -33,6 +33,11 @@ impl Error {
         }
     }
 
+    /// The HTTP status of a refusal.
+    pub fn status(&self) -> Option<u16> {
+        self.refusal().map(|refusal| refusal.status)
+    }
+
     /// The reply's `code`, or nothing.
     pub fn code(&self) -> &str {
         self.refusal().map_or("", |refusal| &refusal.body.code)
@@ -46,6 +51,17 @@ impl Error {
     pub fn is_transient(&self) -> bool {
         self.refusal().is_none_or(|refusal| matches!(refusal.status, 408 | 429 | 500..))
     }
+}
+
+impl From<reqwest::Error> for Error {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Unreachable(chain(&error))
+    }
+}
+
+/// An error with all its causes.
+pub(super) fn chain(error: &(dyn std::error::Error + 'static)) -> String {
+    anyhow::Chain::new(error).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 impl fmt::Display for Refusal {

@@ -1,14 +1,15 @@
 //! The planning API as a caller sees it: the wire format, its errors and the HTTP client.
 
 mod assumed;
+mod body;
 mod client;
 mod error;
 mod wire;
 
-pub use assumed::Export;
-pub use client::{Client, Endpoint, EndpointError, http_builder, read_body};
+pub use body::Body;
+pub use client::{Client, Endpoint, EndpointError, http_builder};
 pub use error::{Error, Refusal};
 pub use wire::{
-    ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, PLAN_QUOTA_HEADER, PlanHead, PlanReply,
+    ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, Export, PLAN_QUOTA_HEADER, PlanHead, PlanReply,
     PlanRequest, PlanStatus, SecretValue,
 };

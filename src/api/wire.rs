@@ -16,6 +16,18 @@ pub const ENVIRONMENT_HEADER: &str = "keenauth-environment";
 /// The header of an export that says `none` if the environment has no limit on plans.
 pub const PLAN_QUOTA_HEADER: &str = "keenauth-plan-quota";
 
+/// An export, with what its headers say.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub document: Value,
+    /// The length of its JSON.
+    pub bytes: usize,
+    pub etag: Option<String>,
+    pub environment_id: Option<String>,
+    /// Whether the documented quota of plans holds, as it does unless the reply says otherwise.
+    pub has_plan_quota: bool,
+}
+
 #[derive(Debug, Serialize)]
 pub struct PlanRequest<'a> {
     pub document: &'a Value,

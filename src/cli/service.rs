@@ -13,7 +13,7 @@ use clap::{Args, Subcommand, value_parser};
 use jiff::{SignedDuration, Timestamp};
 use tokio::net::TcpListener;
 
-use crate::daemon::{self, LogFormat};
+use crate::daemon::{self, Log, LogFormat};
 use crate::service::{KeyInfo, Options, Permission, Service, Stage, Store, Tier};
 
 /// Each may hold a database connection and a plan of up to 1 MiB.
@@ -110,7 +110,7 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        daemon::start_log(LogFormat::Text);
+        let _log = Log::start(LogFormat::Text);
         let service = self.open()?;
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.max_blocking_threads(BLOCKING_THREADS).enable_all().build()?.block_on(async {

@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 
 use crate::{
-    crd::{KeenauthPlan, StoredPlan},
+    crd::StoredPlan,
     plan::{Digest, Record, RecordError},
 };
 
@@ -49,12 +49,17 @@ pub fn pack(record: &Record) -> Packed {
     Packed { digest, stored, parts }
 }
 
-/// Reads the record that the plan's digest names, given its parts joined.
-pub fn unpack(plan: &KeenauthPlan, parts: &[u8]) -> Result<Record, UnpackError> {
-    let inline = BASE64_STANDARD.decode(&plan.spec.stored.gzip).map_err(io::Error::other)?;
+/// Reads the record that a plan's digest names, given the plan's parts joined.
+pub fn unpack(
+    name: &str,
+    digest: &Digest,
+    stored: &StoredPlan,
+    parts: &[u8],
+) -> Result<Record, UnpackError> {
+    let inline = BASE64_STANDARD.decode(&stored.gzip).map_err(io::Error::other)?;
     let bytes = gunzip(inline.chain(parts), RECORD_BYTES)?;
-    let record = Record::from_bytes(&bytes, &plan.spec.digest)?;
-    if plan.metadata.name.as_ref() != Some(&record.name) {
+    let record = Record::from_bytes(&bytes, digest)?;
+    if record.name != name {
         return Err(UnpackError::Misplaced(record.name));
     }
     Ok(record)

@@ -17,6 +17,7 @@ use crate::plan::Digest;
     category = "keenauth",
     shortname = "kaapproval",
     status = "KeenauthApprovalStatus",
+    selectable = ".spec.plan",
     derive = "PartialEq",
     doc = "A decision on one KeenauthPlan in this namespace. The API server accepts it only from the approver named, who needs the verb approve on the KeenauthEnvironment.",
     printcolumn(name = "Plan", type_ = "string", json_path = ".spec.plan"),

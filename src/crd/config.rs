@@ -133,6 +133,10 @@ pub enum SourceKind {
     Bucket,
 }
 
+impl SourceKind {
+    pub const ALL: [Self; 3] = [Self::GitRepository, Self::OCIRepository, Self::Bucket];
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SpecOverride {
     /// The resource's kind.
@@ -172,6 +176,12 @@ impl KeenauthConfig {
     /// The reason that `Ready` gives.
     pub fn reason(&self) -> Option<Reason> {
         Reason::parse(&super::condition(&self.status.as_ref()?.conditions, names::READY)?.reason)
+    }
+
+    /// A request to re-plan that has not been acted on.
+    pub fn replan_request(&self) -> Option<&str> {
+        let handled = self.status.as_ref().and_then(|it| it.last_handled_reconcile_at.as_deref());
+        self.annotation(names::REPLAN_ANNOTATION).filter(|request| Some(*request) != handled)
     }
 
     pub fn is_suspended(&self) -> bool {

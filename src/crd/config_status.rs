@@ -17,7 +17,7 @@ pub struct KeenauthConfigStatus {
     /// The generation that this status describes.
     #[serde(default)]
     pub observed_generation: i64,
-    /// Ready, with Reconciling or Stalled while it is False; and SecretRequired, SecretsUnverified, Drifted and KindUnmanaged while they hold.
+    /// Ready, with Reconciling or Stalled while it is False; and SecretRequired, SecretsUnverified, Drifted, KindUnmanaged and PruneWithheld while they hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The plan that waits. Without a name it is the operator's own estimate, shown until the environment has planned.
@@ -111,6 +111,9 @@ pub struct Unchecked {
     /// Whether the operator's own estimate had the same changes.
     #[serde(default)]
     pub foreseen: bool,
+    /// Whether the plan was itself about a difference found just after an apply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeat: bool,
     /// A hash of the document and of its exported resources just after the apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Digest>,
@@ -129,7 +132,7 @@ pub struct Claims {
     /// What the document names and the config does not hold yet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub listed: Vec<String>,
-    /// What its namespace may no longer manage. Prune spares it, and any other config may claim it.
+    /// What it lists or has held, and its namespace may not manage. Prune spares it, and any other config may claim it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lapsed: Vec<String>,
     /// With prune, what the document has let go of, with a hash, and what was there before pruning began. To prune anything else undoes drift.
@@ -138,6 +141,9 @@ pub struct Claims {
     /// The kinds that it prunes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prunes: Vec<String>,
+    /// Whether the document cannot be read, and so may list more than this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
     /// When it first claimed here, which orders configs created within one second.
     pub since: Timestamp,
 }

@@ -27,3 +27,4 @@ pub const SECRET_REQUIRED: &str = "SecretRequired";
 pub const SECRETS_UNVERIFIED: &str = "SecretsUnverified";
 pub const DRIFTED: &str = "Drifted";
 pub const KIND_UNMANAGED: &str = "KindUnmanaged";
+pub const PRUNE_WITHHELD: &str = "PruneWithheld";

@@ -293,6 +293,9 @@ pub struct Basis {
     /// Whether the operator's own estimate had the same changes.
     #[serde(default)]
     pub foreseen: bool,
+    /// Whether it is about a difference that was found just after an apply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeat: bool,
     /// Every secret that the apply sends, by kind, key and pointer.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: BTreeMap<String, PinnedSecret>,

@@ -5,13 +5,11 @@ use std::{net::SocketAddr, process::ExitCode};
 use anyhow::Result;
 use clap::Parser;
 
-use crate::daemon::{self, LogFormat};
-use crate::operator::{self, Options};
+use super::run::{Options, run};
+use crate::daemon::{Log, LogFormat, stop_signal};
 
 /// Its work is waiting for others, and each thread costs memory, however many cores a node has.
 const THREADS: usize = 2;
-/// For reading documents, of which a large one takes 100 MiB.
-const BLOCKING_THREADS: usize = 4;
 
 /// Turns each KeenauthConfig into a KeenauthPlan, and applies what a person approved
 ///
@@ -19,7 +17,7 @@ const BLOCKING_THREADS: usize = 4;
 /// Logs go to standard error, and audit records to standard output.
 #[derive(Debug, Parser)]
 #[command(name = "keenauth-operator", version)]
-pub struct Command {
+struct Command {
     /// Where to serve /healthz, /readyz and /metrics
     #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:8080")]
     listen: SocketAddr,
@@ -36,10 +34,12 @@ pub struct Command {
 
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    daemon::start_log(command.log_format);
+    let log = Log::start(command.log_format);
+    let log_of_hook = log.clone();
     // A task that panicked would leave its config unattended while the process looks healthy.
-    std::panic::set_hook(Box::new(|panic| {
+    std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{panic}");
+        log_of_hook.flush();
         std::process::exit(101);
     }));
     command.run().map_or_else(
@@ -58,7 +58,10 @@ impl Command {
         namespaces.dedup();
         let options = Options { listen, leader_elect, namespaces };
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(THREADS).max_blocking_threads(BLOCKING_THREADS).enable_all();
-        runtime.build()?.block_on(async { operator::run(options, daemon::stop_signal()?).await })
+        let runtime = runtime.worker_threads(THREADS).enable_all().build()?;
+        let result = runtime.block_on(async { run(options, stop_signal()?).await });
+        // A plain drop would wait for any document that is still being parsed.
+        runtime.shutdown_background();
+        result
     }
 }

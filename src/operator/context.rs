@@ -1,131 +1,86 @@
-//! What all tasks share, and the one way by which a change reaches the cache and wakes them.
+//! What all tasks share.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use kube::Client;
-use parking_lot::{Mutex, RwLock};
-use tokio::sync::Semaphore;
+use parking_lot::RwLock;
+use tokio::sync::{Semaphore, watch};
 
-use crate::operator::{
-    Key,
-    admission::proof::Policy,
-    cache::{Cache, Cached, Concerned},
-    config::worker,
-    environment::connection::Shared,
-    environment::reconcile::{self as environment, Link},
-    events::recorder::Events,
-    runtime::metrics::Metrics,
-    runtime::readiness::Gate,
-    runtime::scheduler::Tasks,
+use super::{
+    admission::Admission,
+    cache::{Cache, Edit, SharedCache, Wakeups},
+    environment::connection::{Connection, Services},
+    events::{AuditLog, Recorder},
+    runtime::{Metrics, Readiness, Scheduler, WeakMap, Writer},
+};
+use crate::{
+    cluster::{ObjectKey, Version},
+    memory_budget::Purpose,
 };
 
-/// Writes under way at once. Each takes a connection, and more only queue in the API server.
-const WRITES: usize = 16;
-
-pub struct World {
+pub struct Context {
     pub client: Client,
-    /// The namespaces that it watches. Empty means all.
-    pub namespaces: Vec<String>,
-    pub cache: RwLock<Cache>,
-    pub links: RwLock<HashMap<Key, Arc<Link>>>,
-    pub gate: Gate,
-    pub policy: Policy,
-    pub events: Events,
-    pub metrics: Metrics,
-    pub writes: Arc<Semaphore>,
-    budgets: Mutex<HashMap<String, Weak<Shared>>>,
-    configs: Tasks,
-    environments: Tasks,
+    pub cache: Arc<SharedCache>,
+    pub readiness: Readiness,
+    pub admission: Admission,
+    pub writer: Arc<Writer>,
+    pub recorder: Recorder,
+    pub audit: AuditLog,
+    pub metrics: Arc<Metrics>,
+    /// By KeenauthEnvironment. Its task keeps its entry.
+    pub connections: RwLock<HashMap<ObjectKey, Arc<Connection>>>,
+    pub connection_services: Arc<Services>,
+    /// Limits how many configs of one environment are at work. An edit of the environment brings
+    /// new slots, so that calls to a dead URL do not hold up its correction.
+    pub slots: WeakMap<(Edit, Purpose), Semaphore>,
+    /// How far each watch of approvals has come, by its namespace or by `None` for all.
+    pub approval_watches: HashMap<Option<String>, watch::Sender<Version>>,
 }
 
-/// Who made a change.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum By {
-    Us,
-    Others,
-}
-
-impl World {
-    pub fn new(client: Client, namespaces: Vec<String>) -> Self {
-        let (gate, writes) = (Gate::default(), Arc::new(Semaphore::new(WRITES)));
-        let under_way = writes.clone();
+impl Context {
+    /// No `namespaces` means all.
+    pub fn new(
+        client: Client,
+        namespaces: Vec<String>,
+        configs: Scheduler,
+        environments: Scheduler,
+    ) -> Self {
+        let mut watched: Vec<_> = namespaces.iter().cloned().map(Some).collect();
+        if watched.is_empty() {
+            watched.push(None);
+        }
+        let wake = move |wakeups: Wakeups| {
+            wakeups.environments.into_iter().for_each(|key| environments.wake(key));
+            wakeups.configs.into_iter().for_each(|key| configs.wake(key));
+        };
+        let cache = Arc::new(SharedCache::new(Cache::watching(namespaces), wake));
+        let readiness = Readiness::default();
+        let writer = Arc::new(Writer::new(client.clone()));
+        let metrics = Arc::new(Metrics::default());
+        let wake_every_config = {
+            let cache = cache.clone();
+            move || cache.edit(|cache, wakeups| cache.wake_every_config(wakeups))
+        };
         Self {
-            policy: Policy::new(client.clone(), &gate),
-            events: Events::new(client.clone(), move || under_way.available_permits() < WRITES),
+            admission: Admission::new(client.clone(), &readiness, wake_every_config),
+            recorder: Recorder::start(client.clone(), writer.clone()),
+            audit: AuditLog::new(client.clone()),
+            connections: RwLock::default(),
+            connection_services: Arc::new(Services {
+                cache: cache.clone(),
+                metrics: metrics.clone(),
+                real_environments: WeakMap::default(),
+            }),
+            slots: WeakMap::default(),
+            approval_watches: watched
+                .into_iter()
+                .map(|it| (it, watch::Sender::default()))
+                .collect(),
             client,
-            namespaces,
-            gate,
-            cache: RwLock::default(),
-            links: RwLock::default(),
-            metrics: Metrics::default(),
-            writes,
-            budgets: Mutex::default(),
-            configs: Tasks::default(),
-            environments: Tasks::default(),
+            cache,
+            readiness,
+            writer,
+            metrics,
         }
-    }
-
-    /// Stores or removes an object, if `is_news` says so of the version that is cached.
-    pub fn store<K: Cached>(
-        &'static self,
-        key: &Key,
-        new: Option<(K, u64)>,
-        by: By,
-        is_news: impl FnOnce(Option<u64>) -> bool,
-    ) {
-        let new = new.map(|(mut object, version)| {
-            object.slim();
-            (Arc::new(object), version)
-        });
-        self.edit(|cache, concerned| {
-            if !is_news(K::store(cache).version(key)) {
-                return;
-            }
-            let old = K::store(cache).replace(key, new.clone());
-            let (old, new) = (old.as_deref(), new.as_ref().map(|(object, _)| &**object));
-            K::changed(cache, key, old, new, concerned);
-            if by == By::Others {
-                old.into_iter().chain(new).for_each(|object| object.owner(key, concerned));
-            }
-        });
-    }
-
-    pub fn edit(&'static self, edit: impl FnOnce(&mut Cache, &mut Concerned)) {
-        let mut concerned = Concerned::default();
-        edit(&mut self.cache.write(), &mut concerned);
-        concerned.environments.into_iter().for_each(|key| self.wake_environment(key));
-        self.wake(concerned.configs);
-    }
-
-    pub fn wake(&'static self, configs: impl IntoIterator<Item = Key>) {
-        for key in configs {
-            self.configs.wake(key, |bell| worker::run(self, bell));
-        }
-    }
-
-    pub fn wake_environment(&'static self, key: Key) {
-        self.environments.wake(key, |bell| environment::run(self, bell));
-    }
-
-    pub fn lead(&'static self, leads: bool) {
-        if leads != self.gate.leads() {
-            self.edit(Cache::touch_all);
-            self.gate.set_leads(leads);
-            tracing::info!("{}", if leads { "leading" } else { "no longer leading" });
-        }
-    }
-
-    /// The request budget of the real environment with this id.
-    pub fn budget(&self, environment_id: &str) -> Arc<Shared> {
-        let mut budgets = self.budgets.lock();
-        budgets.get(environment_id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let shared = Arc::default();
-            budgets.retain(|_, budget| budget.strong_count() > 0);
-            budgets.insert(environment_id.into(), Arc::downgrade(&shared));
-            shared
-        })
     }
 }

@@ -7,6 +7,7 @@
 use jiff::Timestamp;
 use kube::ResourceExt;
 
+use super::windows::Window;
 use crate::{
     crd::{ApprovalRules, CountedApproval, Decision, KeenauthApproval, KeenauthPlan, Phase},
     plan::{Risk, SecretReason},
@@ -36,6 +37,14 @@ impl Verdict {
     fn counted(plan: &str) -> Self {
         let message = format!("It counts for plan {plan}; see `kubectl keenauth show {plan}`.");
         Self { counts: true, reason: "Counted", message }
+    }
+
+    fn lapses_before_window(plan: &str, lapse: Timestamp, opening: Timestamp) -> Self {
+        let message = format!(
+            "It counts for plan {plan}, but lapses at {lapse}, before the next window opens at \
+             {opening}. Approve again nearer that time."
+        );
+        Self { counts: true, reason: "LapsesBeforeWindow", message }
     }
 
     fn ignored(reason: &'static str, message: String) -> Self {
@@ -101,6 +110,7 @@ pub fn tally(
     approvals: &[&KeenauthApproval],
     rules: &ApprovalRules,
     proof: &Proof,
+    window: Window,
     now: Timestamp,
 ) -> Tally {
     let created = |approval: &KeenauthApproval| {
@@ -123,6 +133,12 @@ pub fn tally(
             );
             tally.verdicts[index] = Verdict::ignored("SameApprover", message);
         } else {
+            if let (Decision::Approve, Window::Closed(Some(opening))) = (spec.decision, window)
+                && let Ok(lapse) = at.checked_add(rules.valid_for.0)
+                && lapse <= opening
+            {
+                tally.verdicts[index] = Verdict::lapses_before_window(&spec.plan, lapse, opening);
+            }
             tally.counted.push(CountedApproval {
                 approver: spec.approver.clone(),
                 decision: spec.decision,

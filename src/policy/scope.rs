@@ -1,11 +1,19 @@
 //! What a namespace may manage in an environment.
 
+use std::collections::BTreeSet;
+
 use kube::ResourceExt;
 
 use crate::{
     crd::{AllowedNamespace, KeenauthEnvironment},
     document::{Document, Kind},
 };
+
+/// The environment's own, and those that it lists.
+pub fn served_namespaces(environment: &KeenauthEnvironment) -> BTreeSet<String> {
+    let listed = environment.spec.allowed_namespaces.iter().map(|entry| entry.name.clone());
+    listed.chain(environment.namespace()).collect()
+}
 
 /// A namespace may have several entries, and may do what any of them allows.
 #[derive(Clone, Debug, PartialEq)]

@@ -30,15 +30,26 @@ impl Windows {
     }
 
     pub fn at(&self, now: Timestamp) -> Window {
-        // The first opening after `now - duration` is either past, so still open, or the next.
-        let openings = self.0.iter().filter_map(|(crontab, duration)| {
-            Some(crontab.find_next(now.checked_sub(*duration).ok()?).ok()?.timestamp())
-        });
-        match openings.min() {
+        match self.current_or_next(now).map(|(opening, _)| opening).min() {
             None if self.0.is_empty() => Window::Open,
             Some(opening) if opening <= now => Window::Open,
             next => Window::Closed(next),
         }
+    }
+
+    /// When the windows that are open now have all closed. Another may have opened by then.
+    pub fn closes_at(&self, now: Timestamp) -> Option<Timestamp> {
+        let open = self.current_or_next(now).filter(|(opening, _)| *opening <= now);
+        open.filter_map(|(opening, duration)| opening.checked_add(duration).ok()).max()
+    }
+
+    /// For each schedule, its first opening after `now - duration`. That is either past, and so
+    /// still open, or the next.
+    fn current_or_next(&self, now: Timestamp) -> impl Iterator<Item = (Timestamp, SignedDuration)> {
+        self.0.iter().filter_map(move |(crontab, duration)| {
+            let opening = crontab.find_next(now.checked_sub(*duration).ok()?).ok()?;
+            Some((opening.timestamp(), *duration))
+        })
     }
 }
 
@@ -64,6 +75,10 @@ mod tests {
         assert_eq!(windows.at(time("2026-10-23T06:59:59Z")), closed_until("2026-10-23T07:00:00Z"));
         assert_eq!(windows.at(time("2026-10-23T07:00:00Z")), Window::Open);
         assert_eq!(windows.at(time("2026-10-23T08:59:59.5Z")), Window::Open);
+        assert_eq!(
+            windows.closes_at(time("2026-10-23T08:00:00Z")),
+            Some(time("2026-10-23T09:00:00Z"))
+        );
         // Over the weekend, summer time ends.
         assert_eq!(windows.at(time("2026-10-23T09:00:00Z")), closed_until("2026-10-26T08:00:00Z"));
     }

@@ -17,6 +17,14 @@ groups:
         annotations:
           summary: The admission policy that proves approvers is not in force, so no approval counts.
           description: Restore the ValidatingAdmissionPolicy keenauth-approvals and its binding.
+      - alert: KeenauthAuditRecordsLost
+        expr: >-
+          sum(increase(keenauth_audit_records_lost_total[1h])) > 0
+          or max(min_over_time(keenauth_audit_records_waiting[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Audit records are lost, or wait because nobody reads the operator's standard output.
+          description: Look at the log collector on the node of the leading pod.
       - alert: KeenauthConfigStalled
         expr: max(keenauth_configs_stalled) > 0
         for: 15m

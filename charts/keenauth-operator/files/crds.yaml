@@ -559,10 +559,13 @@ spec:
                       What the config has been in sync with, as kind/key or kind.field, each with a
                       hash of its value then.
                     type: object
+                  incomplete:
+                    description: Whether the document cannot be read, and so may list more than this.
+                    type: boolean
                   lapsed:
                     description: >-
-                      What its namespace may no longer manage. Prune spares it, and any other config
-                      may claim it.
+                      What it lists or has held, and its namespace may not manage. Prune spares it,
+                      and any other config may claim it.
                     items:
                       type: string
                     type: array
@@ -588,7 +591,7 @@ spec:
               conditions:
                 description: >-
                   Ready, with Reconciling or Stalled while it is False; and SecretRequired,
-                  SecretsUnverified, Drifted and KindUnmanaged while they hold.
+                  SecretsUnverified, Drifted, KindUnmanaged and PruneWithheld while they hold.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -697,6 +700,9 @@ spec:
                       intent:
                         description: A hash of the changes that were applied.
                         type: string
+                      repeat:
+                        description: Whether the plan was itself about a difference found just after an apply.
+                        type: boolean
                       source:
                         description: A hash of the document that was applied.
                         type: string
@@ -1260,6 +1266,9 @@ spec:
                   intent:
                     description: A hash of the changes alone, by which a rejection is remembered.
                     type: string
+                  repeat:
+                    description: Whether it is about a difference that was found just after an apply.
+                    type: boolean
                   seal:
                     description: A keyed hash that shows that the operator gave this id to this object.
                     type: string
@@ -1540,6 +1549,8 @@ spec:
         - spec
         title: KeenauthApproval
         type: object
+    selectableFields:
+    - jsonPath: .spec.plan
     served: true
     storage: true
     subresources:

@@ -12,7 +12,7 @@ metadata:
 rules:
   - apiGroups: [config.keenauth.com]
     resources: [keenauthenvironments, keenauthconfigs, keenauthapprovals]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [config.keenauth.com]
     resources: [keenauthplans]
     verbs: [get, list, watch, create, delete]

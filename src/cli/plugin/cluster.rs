@@ -6,13 +6,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueHint};
 use k8s_openapi::{NamespaceResourceScope, api::authentication::v1::SelfSubjectReview};
 use kube::{
-    Api, Client, Config, Resource, ResourceExt,
-    api::{ListParams, PostParams},
+    Api, Client, Config, Resource,
+    api::PostParams,
     config::{KubeConfigOptions, Kubeconfig},
 };
 use serde::de::DeserializeOwned;
 
 use crate::{
+    cli::terminal,
+    cluster::{Collection, Raw, errors::is_missing_definition},
     crd::{KeenauthEnvironment, KeenauthPlan, names::CONFIG_LABEL},
     document::suggestion,
 };
@@ -113,16 +115,25 @@ impl Cluster {
             !name.is_empty() && shell_word(name) == name && !name.contains('/'),
             "{name:?} is not a name; give a namespace with -n"
         );
-        self.api::<K>().get_opt(name).await.map_err(explain)
+        self.collection::<K>().get_parsed(name).await.map_err(explain)
+    }
+
+    fn collection<K: Object>(&self) -> Collection {
+        Collection::of::<K>(&self.client, Some(&self.namespace))
+    }
+
+    pub async fn names<K: Object>(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let collection = self.collection::<K>().metadata_only();
+        collection.list(|object| names.push(object.key.name.into())).await.map_err(explain)?;
+        Ok(names)
     }
 
     pub async fn get<K: Object>(&self, name: &str) -> Result<K> {
         if let Some(object) = self.find(name).await? {
             return Ok(object);
         }
-        let others =
-            self.api::<K>().list_metadata(&ListParams::default()).await.map_err(explain)?;
-        let names: Vec<String> = others.iter().map(ResourceExt::name_any).collect();
+        let names = self.names::<K>().await?;
         let mut hint = suggestion(bare(name), names.iter().map(String::as_str));
         if hint.is_empty() {
             hint = format!("; see `kubectl get {} -A`", K::plural(&()));
@@ -130,19 +141,20 @@ impl Cluster {
         Err(anyhow!("the namespace {} has no {} {name}{hint}", self.namespace, K::kind(&())))
     }
 
-    /// In pages, since one plan can be large.
+    /// One that cannot be read is left out, with a warning.
     pub async fn list<K: Object>(&self, everywhere: bool, labels: &str) -> Result<Vec<K>> {
-        let api = if everywhere { Api::all(self.client.clone()) } else { self.api::<K>() };
-        let (mut objects, mut params) =
-            (Vec::new(), ListParams::default().labels(labels).limit(200));
-        loop {
-            let page = api.list(&params).await.map_err(explain)?;
-            objects.extend(page.items);
-            match page.metadata.continue_.filter(|token| !token.is_empty()) {
-                Some(token) => params = params.continue_token(&token),
-                None => return Ok(objects),
-            }
-        }
+        let collection = if everywhere {
+            Collection::of::<K>(&self.client, None)
+        } else {
+            self.collection::<K>()
+        };
+        let mut objects = Vec::new();
+        let keep = |object: Raw| match object.parse() {
+            Ok(object) => objects.push(object),
+            Err(unreadable) => terminal::warn(&format!("the {} {unreadable}", K::kind(&()))),
+        };
+        collection.with_labels(labels).list(keep).await.map_err(explain)?;
+        Ok(objects)
     }
 
     /// Oldest first.
@@ -156,7 +168,8 @@ impl Cluster {
     /// `reference` is `namespace/name`. A team may have no right to read it, and needs none.
     pub async fn environment(&self, reference: &str) -> Option<KeenauthEnvironment> {
         let (namespace, name) = reference.split_once('/')?;
-        Api::namespaced(self.client.clone(), namespace).get(name).await.ok()
+        let environments = Collection::of::<KeenauthEnvironment>(&self.client, Some(namespace));
+        environments.get_parsed(name).await.ok()?
     }
 
     /// The caller's user name, as the API server knows it.
@@ -182,10 +195,7 @@ pub fn explain(error: kube::Error) -> anyhow::Error {
         kube::Error::Api(status) if status.code == 401 => {
             anyhow!("the cluster does not accept your credentials; sign in again")
         }
-        kube::Error::Api(status)
-            if status.code == 404
-                && status.details.as_ref().is_none_or(|it| it.name.is_empty()) =>
-        {
+        _ if is_missing_definition(&error) => {
             anyhow!(
                 "this cluster has no Keenauth resources; check the context, or install the operator"
             )

@@ -69,8 +69,7 @@ async fn names(verb: &str, given: &ArgMatches) -> Result<Vec<String>> {
     };
     let cluster = ClusterArgs::from_arg_matches(given)?.connect().await?;
     if wanted == "config" {
-        let configs = cluster.api::<KeenauthConfig>().list_metadata(&Default::default()).await?;
-        return Ok(configs.iter().map(ResourceExt::name_any).collect());
+        return cluster.names::<KeenauthConfig>().await;
     }
     let fits = |plan: &&KeenauthPlan| match verb {
         "approve" | "reject" => matches!(plan.phase(), Some(Phase::Pending | Phase::Expired)),

@@ -66,6 +66,10 @@ pub async fn counted(cluster: &Cluster, approval: &KeenauthApproval) -> Result<b
         Some(it) if it.status != "True" => {
             bail!("{name} does not count ({}): {}", it.reason, it.message)
         }
+        Some(it) if it.reason != COUNTED => {
+            terminal::warn(&it.message);
+            Ok(true)
+        }
         verdict => Ok(verdict.is_some()),
     }
 }

@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     cli::{formats, options::FilterArgs, terminal},
-    cluster::load,
+    cluster::{
+        ObjectKey,
+        load_plan::{RecordError, with_record},
+    },
     crd::{
         self, CountedApproval, KeenauthConfig, KeenauthPlan, KeenauthPlanStatus, Phase, Reason,
         names,
@@ -113,8 +116,10 @@ pub async fn named(cluster: &Cluster, name: &str) -> Result<KeenauthPlan> {
 
 /// The stored plan, which is shown only if it has the digest that an approval would name.
 pub async fn verified(cluster: &Cluster, plan: &KeenauthPlan) -> Result<Record> {
-    load::record(&cluster.client, plan).await.map_err(|error| match error {
-        load::RecordError::Part { name, source } => super::cluster::explain(*source)
+    let (key, spec) = (ObjectKey::of(plan), &plan.spec);
+    let record = with_record(&cluster.client, &key, &spec.digest, &spec.stored, |record| record);
+    record.await.map_err(|error| match error {
+        RecordError::Part { name, source } => super::cluster::explain(*source)
             .context(format!("cannot read the ConfigMap {name}, which holds part of the plan")),
         other => {
             anyhow::Error::from(other).context(format!("{} cannot be trusted", plan.name_any()))

@@ -77,7 +77,9 @@ impl Rotate {
         nulls::restore(&mut config);
         // A Flux source is served inside the cluster only, so there the operator alone can check.
         if config.spec.document_from.iter().all(|part| part.source_ref.is_none()) {
-            self.check(&load::document(&cluster.client, &config).await?.document)?;
+            self.check(
+                &load::document(&cluster.client, &config, load::Effort::Full).await?.document,
+            )?;
         }
         let request = Request {
             annotation: names::ROTATE_ANNOTATION,
@@ -138,6 +140,9 @@ async fn annotate(
         PatchParams { field_manager: Some("keenauth-plugin".into()), ..Default::default() };
     let patch = Patch::Merge(json!({"metadata": {"annotations": {annotation: value}}}));
     let name = config.name_any();
-    cluster.api::<KeenauthConfig>().patch(&name, &params, &patch).await.map_err(explain)?;
+    let request = kube::core::Request::new(cluster.api::<KeenauthConfig>().resource_url());
+    let request = request.patch(&name, &params, &patch)?;
+    // The reply is not parsed, since the config's metadata may not be readable.
+    cluster.client.request_text(request).await.map_err(explain)?;
     Ok(name)
 }

@@ -74,8 +74,9 @@ impl Options {
             config.spec.document_from.iter().all(|part| part.source_ref.is_none()),
             "the document is in a Flux source, which is served inside the cluster only; give it with -f"
         );
-        let loaded = load::document(&cluster.client, config).await;
-        Ok(loaded.context("cannot read the config's document; give it with -f")?.document)
+        let loaded = load::document(&cluster.client, config, load::Effort::Full).await;
+        let loaded = loaded.context("cannot read the config's document; give it with -f")?;
+        Ok(std::sync::Arc::unwrap_or_clone(loaded.document))
     }
 }
 

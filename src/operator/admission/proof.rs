@@ -1,260 +1,175 @@
-//! Proves that the admission policy behind every approval is in force, and since when.
-//!
-//! The proof is a forged approval, sent as a dry run and refused. The policy and its binding are
-//! identified by UID and generation, so one that was removed or edited and put back is seen to
-//! have had a gap, even if the operator was not running then.
+//! Keeps the proof current, and shares one check among all who need it.
 
 use std::{
-    collections::BTreeMap,
     sync::OnceLock,
     time::{Duration, Instant},
 };
 
-use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::{
-    ByteString,
-    api::{
-        admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding},
-        core::v1::Secret,
-    },
-};
-use kube::{
-    Api, Client,
-    api::{ObjectMeta, PostParams},
-};
+use jiff::Timestamp;
+use kube::Client;
 use parking_lot::Mutex;
-use tokio::time::sleep;
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
 
-use crate::operator::{
-    HashKey,
-    config::act::{explain, in_time, is_outdated},
-    context::World,
-    runtime::readiness::Gate,
+use super::{
+    probe::{Finding, probe},
+    state,
 };
 use crate::{
-    crd::{Decision, KeenauthApproval, KeenauthApprovalSpec, names::APPROVAL_POLICY},
-    plan::Digest,
+    cluster::in_time,
+    crd::names::APPROVAL_POLICY,
+    operator::{
+        runtime::{ApiError, Backoff, Readiness},
+        secrets::HashKey,
+    },
     policy::approvals::Proof,
 };
 
-/// The Secret in the operator's namespace, and its entries.
-const STATE: &str = "keenauth-operator-state";
-const HASH_KEY: &str = "hash-key";
-const IDENTITY: &str = "policy";
-const SINCE: &str = "policy-since";
-/// What `/readyz` calls it.
+/// What `/readyz` and the log call it.
 const PART: &str = "the admission policy";
-/// Creation times have no fraction, and an API server takes about as long to load a policy.
-const SECOND: Duration = Duration::from_secs(1);
 /// An approval is never counted on an old check. This only keeps conditions and metrics current.
 const INTERVAL: Duration = Duration::from_secs(30);
+/// No approval counts until the policy is seen to be back, so it is looked for this often at least.
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
-struct Checked {
+#[derive(Clone)]
+struct Check {
     started: Instant,
-    identity: String,
+    finding: Finding,
     proof: Proof,
 }
 
-pub struct Policy {
+pub struct Admission {
     client: Client,
-    key: OnceLock<HashKey>,
-    checking: tokio::sync::Mutex<()>,
-    last: Mutex<Option<Checked>>,
-    /// Rings when a check by someone else finds the policy missing.
-    lost: tokio::sync::Notify,
+    hash_key: OnceLock<HashKey>,
+    last_check: Mutex<Option<Check>>,
+    one_at_a_time: tokio::sync::Mutex<()>,
+    found_missing: Notify,
+    on_change: Box<dyn Fn() + Send + Sync>,
 }
 
-pub async fn keep_proving(world: &'static World) {
-    loop {
-        let proof = world.policy.proof_after(world, Some(Instant::now())).await;
-        match &proof {
-            Ok(_) => world.gate.ready(PART),
-            Err(error) if is_outdated(error) && world.policy.last.lock().is_some() => {}
-            Err(error)
-                if world.policy.last.lock().is_some()
-                    || world.gate.unready(PART, &explain(error)) =>
-            {
-                tracing::error!("cannot check {PART}: {}", explain(error));
-            }
-            Err(_) => {}
-        }
-        match proof {
-            Ok(Proof::Since(_)) => {
-                drop(tokio::time::timeout(INTERVAL, world.policy.lost.notified()).await)
-            }
-            _ => sleep(SECOND).await,
+impl Admission {
+    pub fn new(
+        client: Client,
+        readiness: &Readiness,
+        on_change: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
+        readiness.set_unready(PART, "not checked yet");
+        Self {
+            client,
+            hash_key: OnceLock::new(),
+            last_check: Mutex::default(),
+            one_at_a_time: tokio::sync::Mutex::default(),
+            found_missing: Notify::new(),
+            on_change: Box::new(on_change),
         }
     }
-}
 
-impl Policy {
-    pub fn new(client: Client, gate: &Gate) -> Self {
-        gate.unready(PART, "not checked yet");
-        let (key, checking, last, lost) = Default::default();
-        Self { client, key, checking, last, lost }
-    }
-
-    pub fn key(&self) -> &HashKey {
-        self.key.get().expect("the gate opens after the first check")
+    /// It is kept in the same Secret as the proof, and read with it.
+    pub fn hash_key(&self) -> &HashKey {
+        self.hash_key.get().expect("no work starts before the first check")
     }
 
     pub fn is_proven(&self) -> bool {
-        self.last.lock().as_ref().is_some_and(|last| matches!(last.proof, Proof::Since(_)))
+        matches!(self.checked_after(None), Some(Proof::Since(_)))
     }
 
-    /// The result of a check that started after `time`. Callers share one.
-    pub async fn proof_after(
-        &self,
-        world: &'static World,
-        time: Option<Instant>,
-    ) -> kube::Result<Proof> {
-        let recent = || {
-            self.last
-                .lock()
-                .as_ref()
-                .filter(|it| Some(it.started) >= time)
-                .map(|it| it.proof.clone())
-        };
-        if let Some(proof) = recent() {
-            return Ok(proof);
-        }
-        let _alone = self.checking.lock().await;
-        if let Some(proof) = recent() {
-            return Ok(proof);
-        }
-        let checked = Box::pin(in_time(self.check())).await?;
-        let proof = checked.proof.clone();
-        if self.last.lock().replace(checked).is_none_or(|old| old.proof != proof) {
-            match &proof {
-                Proof::Since(since) => tracing::info!(%since, "{PART} is in force"),
-                Proof::Missing(why) => {
-                    tracing::error!("no approval counts, as {why}; install the admission policies");
-                    self.lost.notify_one();
-                }
+    /// Never returns.
+    pub async fn keep_checking(&self, readiness: &Readiness) {
+        let mut backoff = Backoff::default();
+        loop {
+            let result = self.proof_after(Some(Instant::now())).await;
+            match &result {
+                Ok(_) => readiness.set_ready(PART),
+                // Another replica wrote the Secret first.
+                Err(ApiError::Outdated { .. }) => {}
+                Err(error) => self.report(error, readiness),
             }
-            world.edit(|cache, concerned| {
-                concerned.configs.extend(cache.configs.iter().map(|(key, _)| key.clone()))
-            });
+            if let Ok(Proof::Since(_)) = result {
+                backoff.reset();
+                timeout(INTERVAL, self.found_missing.notified()).await.ok();
+            } else {
+                sleep(backoff.next_wait().min(LONGEST_PAUSE)).await;
+            }
+        }
+    }
+
+    /// After the first check, a failure holds up only the configs that have an approval to count.
+    fn report(&self, error: &ApiError, readiness: &Readiness) {
+        let was_checked = self.checked_after(None).is_some();
+        let is_news =
+            if was_checked { true } else { readiness.set_unready(PART, &error.to_string()) };
+        if is_news {
+            tracing::error!("cannot check {PART}: {error}");
+        }
+    }
+
+    /// The result of a check that started after `time`, or of any check without one.
+    pub async fn proof_after(&self, time: Option<Instant>) -> Result<Proof, ApiError> {
+        if let Some(proof) = self.checked_after(time) {
+            return Ok(proof);
+        }
+        let _alone = self.one_at_a_time.lock().await;
+        if let Some(proof) = self.checked_after(time) {
+            return Ok(proof);
+        }
+        let check = Box::pin(in_time(self.check())).await?;
+        let proof = check.proof.clone();
+        let earlier = self.last_check.lock().replace(check);
+        if earlier.is_none_or(|earlier| earlier.proof != proof) {
+            self.announce(&proof);
         }
         Ok(proof)
     }
 
-    async fn check(&self) -> kube::Result<Checked> {
+    fn checked_after(&self, time: Option<Instant>) -> Option<Proof> {
+        let last = self.last_check.lock();
+        last.as_ref().filter(|check| Some(check.started) >= time).map(|check| check.proof.clone())
+    }
+
+    fn announce(&self, proof: &Proof) {
+        match proof {
+            Proof::Since(since) => tracing::info!(%since, "{PART} is in force"),
+            Proof::Missing(why) => {
+                tracing::error!("no approval counts, as {why}; install the admission policies");
+                self.found_missing.notify_one();
+            }
+        }
+        (self.on_change)();
+    }
+
+    async fn check(&self) -> kube::Result<Check> {
         let started = Instant::now();
-        let (identity, is_refused) = tokio::try_join!(self.identity(), self.refuses_forgery())?;
-        let (identity, why) = match identity {
-            Some(identity) if is_refused => (identity, None),
-            Some(_) => (String::new(), Some("lets a forged approval through")),
-            None => (String::new(), Some("or its binding is missing")),
+        let finding = probe(&self.client).await?;
+        let last = self.last_check.lock().clone();
+        let proof = match last {
+            Some(last) if last.finding == finding => last.proof,
+            _ => self.record(&finding).await?,
         };
-        let unchanged = self
-            .last
-            .lock()
-            .as_ref()
-            .filter(|last| last.identity == identity)
-            .map(|last| last.proof.clone());
-        let proof = match (why, unchanged) {
-            (None, Some(proof)) => proof,
-            (None, None) => Proof::Since(self.remember(&identity).await?),
-            (Some(why), unchanged) => {
-                if unchanged.is_none() {
-                    self.remember(&identity).await?;
+        Ok(Check { started, finding, proof })
+    }
+
+    async fn record(&self, finding: &Finding) -> kube::Result<Proof> {
+        let identity = match finding {
+            Finding::InForce { identity } => identity,
+            Finding::Ineffective | Finding::Absent => "",
+        };
+        let state = state::record(&self.client, identity).await?;
+        self.hash_key.get_or_init(|| state.hash_key);
+        let missing =
+            |why| Proof::Missing(format!("the ValidatingAdmissionPolicy {APPROVAL_POLICY} {why}"));
+        Ok(match finding {
+            Finding::Ineffective => missing("lets a forged approval through"),
+            Finding::Absent => missing("or its binding is missing"),
+            Finding::InForce { .. } => {
+                // Nobody is asked to approve while an approval would still be too early.
+                if state.is_new || state.since > Timestamp::now() {
+                    sleep(state::MARGIN).await;
                 }
-                Proof::Missing(format!("the ValidatingAdmissionPolicy {APPROVAL_POLICY} {why}"))
+                Proof::Since(state.since)
             }
-        };
-        Ok(Checked { started, identity, proof })
+        })
     }
-
-    async fn identity(&self) -> kube::Result<Option<String>> {
-        let policies = Api::<ValidatingAdmissionPolicy>::all(self.client.clone());
-        let bindings = Api::<ValidatingAdmissionPolicyBinding>::all(self.client.clone());
-        let (policy, binding) = tokio::try_join!(
-            policies.get_metadata_opt(APPROVAL_POLICY),
-            bindings.get_metadata_opt(APPROVAL_POLICY)
-        )?;
-        let name = |it: ObjectMeta| {
-            format!("{}:{}", it.uid.unwrap_or_default(), it.generation.unwrap_or(0))
-        };
-        Ok(policy.zip(binding).map(|(policy, binding)| {
-            format!("{} {}", name(policy.metadata), name(binding.metadata))
-        }))
-    }
-
-    async fn refuses_forgery(&self) -> kube::Result<bool> {
-        let spec = KeenauthApprovalSpec {
-            plan: "forged-0".into(),
-            digest: Digest::of(b""),
-            environment: format!("{}/forged", self.client.default_namespace()),
-            decision: Decision::Approve,
-            approver: "keenauth-operator:forgery".into(),
-            comment: String::new(),
-        };
-        let forged = KeenauthApproval::new(&format!("forged-{:016x}", fastrand::u64(..)), spec);
-        match Api::default_namespaced(self.client.clone()).create(&dry_run(), &forged).await {
-            Ok(_) => Ok(false),
-            Err(kube::Error::Api(status))
-                if status.message.contains(&format!("'{APPROVAL_POLICY}'")) =>
-            {
-                Ok(true)
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Stores which policy is in force, and returns since when that one has been.
-    async fn remember(&self, identity: &str) -> kube::Result<Timestamp> {
-        let secrets: Api<Secret> = Api::default_namespaced(self.client.clone());
-        let stored = secrets.get_opt(STATE).await?;
-        let mut secret = stored.clone().unwrap_or_else(|| named(STATE.into()));
-        let data = secret.data.get_or_insert_default();
-        let text = |data: &BTreeMap<String, ByteString>, name| {
-            String::from_utf8(data.get(name)?.0.clone()).ok()
-        };
-        let known = text(data, SINCE).filter(|_| text(data, IDENTITY).as_deref() == Some(identity));
-        let known = known.and_then(|since| since.parse::<Timestamp>().ok());
-        let since = match known {
-            Some(since) => since,
-            // By the API server's clock, which is the one that dates approvals.
-            None => {
-                let probe = secrets.create(&dry_run(), &named(format!("{STATE}-clock"))).await?;
-                probe.metadata.creation_timestamp.map_or_else(Timestamp::now, |it| it.0) + SECOND
-            }
-        };
-        data.insert(IDENTITY.into(), ByteString(identity.into()));
-        data.insert(SINCE.into(), ByteString(since.to_string().into()));
-        let key = HashKey::new(&data.entry(HASH_KEY.into()).or_insert_with(random_key).0);
-        match stored {
-            None => drop(secrets.create(&PostParams::default(), &secret).await?),
-            Some(stored) if stored != secret => {
-                drop(secrets.replace(STATE, &PostParams::default(), &secret).await?)
-            }
-            Some(_) => {}
-        }
-        self.key.get_or_init(|| key);
-        // Nobody is asked to approve while an approval would still be too early.
-        if !identity.is_empty()
-            && (known.is_none() || Timestamp::now().duration_until(since) > SignedDuration::ZERO)
-        {
-            sleep(SECOND).await;
-        }
-        Ok(since)
-    }
-}
-
-fn named(name: String) -> Secret {
-    Secret {
-        metadata: ObjectMeta { name: Some(name), ..ObjectMeta::default() },
-        ..Secret::default()
-    }
-}
-
-fn dry_run() -> PostParams {
-    PostParams { dry_run: true, field_manager: None }
-}
-
-fn random_key() -> ByteString {
-    let mut bytes = vec![0; 32];
-    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    ByteString(bytes)
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use crate::operator::{Key, config::decide::Snapshot};
+use crate::{cluster::ObjectKey, operator::environment::Snapshot};
 use crate::{
     crd::{Claims, KeenauthConfig, Reason},
     document::{Document, Kind, Resource, Value, kinds::SINGLETON_KEY},
@@ -44,17 +44,35 @@ pub fn value_of<'s>(claim: &str, state: &'s State) -> Option<&'s Value> {
     }
 }
 
+/// The claims whose value differs between two exports.
+pub fn changed_claims(old: &Snapshot, new: &Snapshot) -> Vec<String> {
+    let mut claims = Vec::new();
+    for (one, other) in [(old, new), (new, old)] {
+        for kind in &one.kinds {
+            let changed = one.state.of_kind(kind).filter(|(key, stored)| {
+                other.state.get(kind, key).is_none_or(|other| other.spec != stored.spec)
+            });
+            claims.extend(
+                changed.flat_map(|(key, it)| claims_in(kind, key, &it.spec)).map(|it| it.0),
+            );
+        }
+    }
+    claims
+}
+
 /// What other configs mean for one config.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Peers {
     /// Each claim of its document that another config wins, with that config.
-    pub conflicts: Vec<(String, Key)>,
+    pub conflicts: Vec<(String, ObjectKey)>,
     /// With prune: of what its document leaves out, the claims that no other config makes.
     pub free: BTreeSet<String>,
+    /// Of the rest, each that only configs list whose namespaces may not manage it, with one of them.
+    pub listed_elsewhere: BTreeMap<String, ObjectKey>,
     /// A config of the environment whose claims are not known.
-    pub unknown: Option<Key>,
+    pub unknown: Option<ObjectKey>,
     /// A config whose document is unusable, and so may list more than its stored claims.
-    pub unreadable: Option<Key>,
+    pub unreadable: Option<ObjectKey>,
     /// A namespace that may use the environment, and that the operator does not watch.
     pub unwatched: Option<String>,
 }
@@ -65,7 +83,7 @@ struct Claimant {
     has_lapsed: bool,
     only_lists: bool,
     age: (Timestamp, Timestamp),
-    config: Key,
+    config: ObjectKey,
 }
 
 impl Claimant {
@@ -75,7 +93,7 @@ impl Claimant {
             has_lapsed: false,
             only_lists: !claims.is_some_and(|claims| claims.held.contains_key(claim)),
             age: (created, claims.map_or(Timestamp::MAX, |claims| claims.since)),
-            config: Key::of(config),
+            config: ObjectKey::of(config),
         }
     }
 }
@@ -98,11 +116,11 @@ enum Interest {
 #[derive(Debug, Default)]
 struct Book {
     claimants: HashMap<String, Vec<Claimant>>,
-    interested: BTreeMap<Interest, BTreeSet<Key>>,
+    interested: BTreeMap<Interest, BTreeSet<ObjectKey>>,
 }
 
 impl Book {
-    fn with(&self, interest: Interest) -> impl Iterator<Item = Key> {
+    fn with(&self, interest: Interest) -> impl Iterator<Item = ObjectKey> {
         self.interested.get(&interest).into_iter().flatten().cloned()
     }
 
@@ -131,7 +149,11 @@ impl<'c> Entry<'c> {
             (Interest::Strays, prunes),
             (
                 Interest::Unreadable,
-                matches!(reason, Some(Reason::SourceUnavailable | Reason::InvalidDocument)),
+                stored.incomplete
+                    || status
+                        .failure
+                        .as_ref()
+                        .is_some_and(|it| it.reason == Reason::InvalidDocument.as_str()),
             ),
             (Interest::Reads, reason == Some(Reason::WaitingForClaims)),
             (Interest::Claims, prunes && may_delete || !stored.dropped.is_empty()),
@@ -155,16 +177,16 @@ impl<'c> Entry<'c> {
 }
 
 #[derive(Debug, Default)]
-pub struct Ledger(HashMap<String, Book>);
+pub struct ClaimIndex(HashMap<String, Book>);
 
-impl Ledger {
+impl ClaimIndex {
     /// Follows a config from `old` to `new`, and returns the configs that this may concern.
     pub fn update(
         &mut self,
-        key: &Key,
+        key: &ObjectKey,
         old: Option<&KeenauthConfig>,
         new: Option<&KeenauthConfig>,
-    ) -> BTreeSet<Key> {
+    ) -> BTreeSet<ObjectKey> {
         let (old, new) = (old.and_then(Entry::of), new.and_then(Entry::of));
         let (none, mut concerned) = (Entry::default(), BTreeSet::new());
         match (&old, &new) {
@@ -184,11 +206,11 @@ impl Ledger {
 
     fn replace(
         &mut self,
-        key: &Key,
+        key: &ObjectKey,
         environment: &str,
         old: &Entry,
         new: &Entry,
-        concerned: &mut BTreeSet<Key>,
+        concerned: &mut BTreeSet<ObjectKey>,
     ) {
         let book = self.0.entry(environment.into()).or_default();
         let added = new.claims.keys().filter(|claim| !old.claims.contains_key(*claim));
@@ -202,9 +224,10 @@ impl Ledger {
             claimants.extend(new.claims.get(claim).cloned());
             // The config itself too: it may have decided before its rival was entered.
             concerned.extend(claimants.iter().filter(|_| contested).map(|it| it.config.clone()));
+            released |= claimants.iter().all(|it| it.has_lapsed)
+                || old.claims.get(claim).is_some_and(|it| it.has_lapsed);
             if claimants.is_empty() {
                 book.claimants.remove(*claim);
-                released = true;
             }
         }
         let gained = added.count() > 0;
@@ -228,26 +251,19 @@ impl Ledger {
     }
 
     /// The configs that wait to learn another's claims.
-    pub fn waiting_for_claims(&self) -> Vec<Key> {
+    pub fn waiting_for_claims(&self) -> Vec<ObjectKey> {
         self.0.values().flat_map(|book| book.with(Interest::Reads)).collect()
     }
 
     /// The configs that a change of an environment's export concerns.
-    pub fn concerned_by(&self, old: &Snapshot, new: &Snapshot) -> BTreeSet<Key> {
-        let Some(book) = self.0.get(&new.environment_id) else {
+    pub fn concerned_by(&self, environment_id: &str, changed: &[String]) -> BTreeSet<ObjectKey> {
+        let Some(book) = self.0.get(environment_id) else {
             return BTreeSet::new();
         };
         let (mut concerned, mut stray) = (BTreeSet::from_iter(book.with(Interest::Export)), false);
-        for (one, other) in [(old, new), (new, old)] {
-            for kind in &one.kinds {
-                let changed = one.state.of_kind(kind).filter(|(key, stored)| {
-                    other.state.get(kind, key).is_none_or(|other| other.spec != stored.spec)
-                });
-                for (claim, _) in changed.flat_map(|(key, it)| claims_in(kind, key, &it.spec)) {
-                    stray |= book.claimants(&claim).is_empty();
-                    concerned.extend(book.claimants(&claim).iter().map(|it| it.config.clone()));
-                }
-            }
+        for claim in changed {
+            stray |= book.claimants(claim).iter().all(|it| it.has_lapsed);
+            concerned.extend(book.claimants(claim).iter().map(|it| it.config.clone()));
         }
         concerned.extend(book.with(Interest::Strays).filter(|_| stray));
         concerned
@@ -255,7 +271,7 @@ impl Ledger {
 
     /// Fills in `conflicts`, `free` and `unreadable`.
     pub fn peers(&self, config: &KeenauthConfig, document: &Document, export: &Snapshot) -> Peers {
-        let (me, empty) = (Key::of(config), Book::default());
+        let (me, empty) = (ObjectKey::of(config), Book::default());
         let book = self.0.get(&export.environment_id).unwrap_or(&empty);
         let own = config.status.as_ref().and_then(|status| status.claims.as_ref());
         let own = own.filter(|claims| claims.environment_id == export.environment_id);
@@ -275,7 +291,15 @@ impl Ledger {
                     .split_once('/')
                     .is_some_and(|(kind, key)| document.get(&kind.into(), key).is_none())
             });
-            peers.free = missing.chain(earlier.cloned()).filter(|it| rival(it).is_none()).collect();
+            for claim in missing.chain(earlier.cloned()) {
+                match rival(&claim) {
+                    None => _ = peers.free.insert(claim),
+                    Some(it) if it.has_lapsed => {
+                        _ = peers.listed_elsewhere.insert(claim, it.config.clone())
+                    }
+                    Some(_) => {}
+                }
+            }
         }
         peers
     }

@@ -1,237 +1,188 @@
 //! Carries out a decision's writes, and stores each result in the cache.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use http::{
-    HeaderValue,
-    header::{ACCEPT, CONTENT_TYPE},
-};
-use jiff::Timestamp;
-use k8s_openapi::{ByteString, api::core::v1::ConfigMap};
-use kube::{
-    Api, Resource, ResourceExt,
-    api::{DeleteParams, ObjectMeta, PostParams, Preconditions},
-    core::{Request, object::HasStatus},
-};
-use serde::{Deserialize, Serialize};
+use kube::{Resource, ResourceExt};
 
-use crate::operator::{
-    HashKey, Key,
-    cache::Cached,
-    config::decide::{Notice, Write, write_refused},
-    context::{By, World},
-    events::audit,
-    runtime::store::version,
+use super::{
+    decide::{ConfigWrite, Memory, Observed, PlanWrite, VerdictWrite, Write, write_refused},
+    io::Io,
 };
 use crate::{
-    cluster::stored::PART_KEY,
-    crd::{KeenauthConfig, KeenauthPlan, KeenauthPlanStatus},
+    cluster::{ObjectKey, Version},
+    crd::KeenauthPlan,
+    operator::{
+        cache::cut_short,
+        events::EventKind,
+        runtime::{ApiError, Urgency},
+    },
 };
 
-const TIMEOUT: Duration = Duration::from_secs(30);
-/// We know what we wrote, and it can be large.
-const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+/// The last outcome of an apply that went into the audit log straight from its call, with the
+/// plan's id.
+#[derive(Default)]
+pub(super) struct AuditedApply(Option<(EventKind, String)>);
 
-/// An error of the API server's, with the fix where there is one.
-pub fn explain(error: &kube::Error) -> String {
-    let install = "install the chart, or run `kubectl apply --server-side -k config/cluster`";
-    match error {
-        kube::Error::Api(status)
-            if status.code == 404
-                && status.details.as_ref().is_none_or(|it| it.name.is_empty()) =>
-        {
-            format!("a CustomResourceDefinition is missing; {install}")
-        }
-        // This is how RBAC words it. A quota or a policy gives 403 too.
-        kube::Error::Api(status) if status.code == 403 && status.message.contains("\" cannot ") => {
-            format!(
-                "{}; to give the operator its rights, {install}, and run it as that service account",
-                status.message
-            )
-        }
-        kube::Error::Api(status) => status.message.clone(),
-        other => other.to_string(),
+impl AuditedApply {
+    fn has(&self, outcome: EventKind, id: &str) -> bool {
+        self.0.as_ref().is_some_and(|(kind, audited)| *kind == outcome && audited == id)
     }
 }
 
-/// Gives up on a request that gets no answer.
-pub async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    tokio::time::timeout(TIMEOUT, request)
-        .await
-        .map_err(|late| kube::Error::Service(late.into()))?
+/// A plan's status with all the slow work done, so that only its write is left.
+pub(super) struct PreparedWrite<I: Io> {
+    write: PlanWrite,
+    audit: Option<I::AuditLines>,
 }
 
-/// Whether an object has changed or gone since it was observed, which its watch is about to say.
-pub fn is_outdated(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Api(status) if matches!(status.code, 404 | 409))
+/// Acts for one pass.
+pub(super) struct Actor<'a, I> {
+    pub io: &'a I,
+    pub seen: &'a Observed,
+    pub memory: &'a mut Memory,
+    audited: &'a mut AuditedApply,
+    /// The plan that this pass has created, with its UID and version.
+    created: Option<Arc<KeenauthPlan>>,
 }
 
-/// Whether the same write would fail again.
-fn is_refusal(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Api(it) if matches!(it.code, 400 | 403 | 413 | 422) || it.message.contains("too large"))
-}
+impl<'a, I: Io> Actor<'a, I> {
+    pub fn new(
+        io: &'a I,
+        seen: &'a Observed,
+        memory: &'a mut Memory,
+        audited: &'a mut AuditedApply,
+    ) -> Self {
+        Self { io, seen, memory, audited, created: None }
+    }
 
-pub struct Writer<'a> {
-    pub world: &'static World,
-    pub key: &'a HashKey,
-    /// The id of an apply that is in the audit log already.
-    pub audited: Option<&'a str>,
-}
-
-impl Writer<'_> {
     /// Stops at the first that fails.
-    pub async fn write_all(
-        &self,
-        config: Option<&Arc<KeenauthConfig>>,
-        writes: Vec<Write>,
-    ) -> kube::Result<()> {
+    pub async fn write_all(&mut self, writes: Vec<Write>) -> Result<(), ApiError> {
         for write in writes {
-            let shows = matches!(write, Write::Plan { .. } | Write::Config { .. });
-            let Err(error) = self.write(config, write).await else { continue };
-            if let Some(config) = config.filter(|_| shows && is_refusal(&error))
-                && let Some(write) = write_refused(config, &explain(&error), Timestamp::now())
-            {
-                self.write(None, write).await.ok();
-            }
-            return Err(error);
-        }
-        Ok(())
-    }
-
-    async fn write(&self, config: Option<&Arc<KeenauthConfig>>, write: Write) -> kube::Result<()> {
-        let world = self.world;
-        match write {
-            Write::Plan { mut plan, create, status, notices } => {
-                if let Some(parts) = create {
-                    plan = Arc::new(create_plan(world, Arc::unwrap_or_clone(plan), parts).await?);
+            match write {
+                Write::CreatePlan { plan, parts } => {
+                    let result = self.create_plan(plan, parts).await;
+                    self.reported(result).await?;
                 }
-                self.write_plan(&plan, *status, &notices).await?;
-                config.iter().for_each(|config| world.events.record(config, Some(&plan), &notices));
+                Write::Plan(write) => {
+                    let prepared = self.prepare(write).await;
+                    self.write_plan(prepared, Urgency::InTurn).await?;
+                }
+                Write::Config(write) => {
+                    let result = write_config(self.io, write).await;
+                    self.reported(result).await?;
+                }
+                Write::Verdict(write) => _ = write_verdict(self.io, write).await?,
+                Write::DeletePlan(plan) => {
+                    self.io.delete_plan(&plan).await?;
+                    self.io.cache().deleted::<KeenauthPlan>(&ObjectKey::of(&*plan));
+                }
             }
-            Write::Config { config, status, notices } => {
-                write_status(world, &*config, *status).await?;
-                world.events.record(&config, None, &notices);
-            }
-            Write::Approval(approval, status) => write_status(world, &*approval, status).await?,
-            Write::DeletePlan(plan) => delete_plan(world, &plan).await?,
         }
         Ok(())
     }
 
-    async fn write_plan(
-        &self,
-        plan: &KeenauthPlan,
-        mut status: KeenauthPlanStatus,
-        notices: &[Notice],
-    ) -> kube::Result<()> {
-        self.key.seal(&plan.uid().unwrap_or_default(), &mut status);
-        // Before the write, so that a crash can repeat a record but never lose one.
-        for notice in notices.iter().filter(|notice| notice.is_audited()) {
-            if notice.reason != audit::APPLIED || self.audited != Some(&status.id) {
-                audit::record(&self.world.client, &notice.reason, plan, &status).await;
+    /// Shows a refusal on the config, since no retry will get past it.
+    async fn reported<T>(&self, result: Result<T, ApiError>) -> Result<T, ApiError> {
+        if let Err(ApiError::Refused(cause)) = &result {
+            // This pass may have written the config already.
+            let key = ObjectKey::of(&*self.seen.config);
+            let config = self.io.cache().read().configs.get(&key).cloned();
+            if let Some(write) =
+                config.and_then(|config| write_refused(&config, cause, self.io.now()))
+            {
+                write_config(self.io, write).await.ok();
             }
         }
-        write_status(self.world, plan, status).await
+        result
     }
-}
 
-/// Replaces the status of exactly the version that was observed. It is a patch because the cache
-/// lacks some metadata, and an update without that would take it from the tool that applied it.
-pub async fn write_status<K>(
-    world: &'static World,
-    object: &K,
-    status: K::Status,
-) -> kube::Result<()>
-where
-    K: Cached + Clone + Resource<DynamicType = ()> + HasStatus<Status: Serialize>,
-{
-    #[derive(Serialize)]
-    struct Add<T> {
-        op: &'static str,
-        path: &'static str,
-        value: T,
-    }
-    let (key, observed) = (Key::of(object), object.resource_version());
-    let patch = json(&(
-        Add { op: "add", path: "/metadata/resourceVersion", value: &observed },
-        Add { op: "add", path: "/status", value: &status },
-    ))?;
-    let observed = version(observed.as_deref());
-    let request =
-        http::Request::patch(format!("{}/{}/status", collection(object).url_path, key.name));
-    let request = request.header(CONTENT_TYPE, "application/json-patch+json").body(patch);
-    let request = request.map_err(kube::core::request::Error::BuildRequest);
-    let written = send(world, request).await.inspect_err(|error| {
-        // We may have stored a new plan just after its watch said that it was deleted.
-        if matches!(error, kube::Error::Api(status) if status.code == 404) {
-            world.store::<K>(&key, None, By::Others, |cached| cached == Some(observed));
+    /// A plan with a UID was created by an earlier pass, which broke off.
+    async fn create_plan(
+        &mut self,
+        plan: Arc<KeenauthPlan>,
+        parts: Vec<Vec<u8>>,
+    ) -> Result<(), ApiError> {
+        let mut plan = Arc::unwrap_or_clone(plan);
+        if plan.uid().is_none() {
+            plan.metadata = self.io.create_plan(&plan).await?;
+            plan = cut_short(plan);
+            let version = Version::of(&plan);
+            self.io.cache().created(&ObjectKey::of(&plan), plan.clone(), version);
+            self.memory.created_plan = plan.uid();
         }
-    })?;
-    let (mut object, written_as) = (object.clone(), version(written.resource_version.as_deref()));
-    object.meta_mut().resource_version = written.resource_version;
-    *object.status_mut() = Some(status);
-    world.store(&key, Some((object, written_as)), By::Us, |cached| {
-        cached.is_some_and(|it| it <= written_as)
-    });
+        self.io.create_parts(&plan, parts).await?;
+        self.created = Some(Arc::new(plan));
+        Ok(())
+    }
+
+    pub async fn prepare(&mut self, mut write: PlanWrite) -> PreparedWrite<I> {
+        if write.plan.uid().is_none() {
+            write.plan =
+                self.created.clone().expect("a plan is created before its status is written");
+        }
+        self.io.hash_key().seal(&write.plan.uid().unwrap_or_default(), &mut write.status);
+        let mut kinds = Vec::from_iter(write.events.iter().map(|event| event.kind));
+        kinds.retain(|kind| kind.is_audited() && !self.audited.has(*kind, &write.status.id));
+        let mut audit = None;
+        if !kinds.is_empty() {
+            audit = Some(self.io.prepare_audit(&write.plan, &write.status, kinds).await);
+        }
+        PreparedWrite { write, audit }
+    }
+
+    /// Returns the plan as it is now.
+    pub async fn write_plan(
+        &mut self,
+        PreparedWrite { write, audit }: PreparedWrite<I>,
+        urgency: Urgency,
+    ) -> Result<KeenauthPlan, ApiError> {
+        let io = self.io;
+        // Before the write, so that a crash can repeat a record but not lose one.
+        if let Some(lines) = audit {
+            io.send_audit(lines);
+            if urgency == Urgency::InTurn {
+                io.audit_written().await;
+            }
+        }
+        let PlanWrite { plan, status, events } = write;
+        let key = ObjectKey::of(&*plan);
+        let result = io.write_plan_status(&plan, &status, urgency).await;
+        if result == Err(ApiError::Outdated { is_gone: true }) {
+            // We may have stored a new plan just after its watch said that it was deleted.
+            io.cache().gone::<KeenauthPlan>(&key, Version::of(&*plan));
+        }
+        let version = self.reported(result).await?;
+        let mut plan = Arc::unwrap_or_clone(plan);
+        plan.metadata.resource_version = Some(version.to_string());
+        plan.status = Some(*status);
+        io.cache().written(&key, cut_short(plan.clone()), version);
+        io.record_events(&self.seen.config, Some(plan.object_ref(&())), &events);
+        Ok(plan)
+    }
+
+    /// At once, since the config and its plans may be deleted before the next pass.
+    pub async fn audit_apply(&mut self, outcome: EventKind, plan: &KeenauthPlan) {
+        let status = plan.status.as_ref().expect("it was written as Applying");
+        if self.audited.has(outcome, &status.id) {
+            return;
+        }
+        self.io.send_audit(self.io.prepare_audit(plan, status, vec![outcome]).await);
+        self.io.audit_written().await;
+        *self.audited = AuditedApply(Some((outcome, status.id.clone())));
+    }
+}
+
+async fn write_config(io: &impl Io, write: ConfigWrite) -> Result<(), ApiError> {
+    let ConfigWrite { config, status, events } = write;
+    let version = io.write_config_status(&config, &status).await?;
+    io.cache().status_written(&*config, *status, version);
+    io.record_events(&config, None, &events);
     Ok(())
 }
 
-async fn create_plan(
-    world: &'static World,
-    mut plan: KeenauthPlan,
-    parts: Vec<Vec<u8>>,
-) -> kube::Result<KeenauthPlan> {
-    plan.metadata =
-        send(world, collection(&plan).create(&PostParams::default(), json(&plan)?)).await?;
-    let created_as = version(plan.metadata.resource_version.as_deref());
-    world.store(&Key::of(&plan), Some((plan.clone(), created_as)), By::Us, |cached| {
-        cached < Some(created_as)
-    });
-    for (name, bytes) in plan.spec.stored.parts.iter().zip(parts) {
-        let metadata = ObjectMeta {
-            name: Some(name.clone()),
-            namespace: plan.namespace(),
-            labels: plan.metadata.labels.clone(),
-            owner_references: Some(plan.owner_ref(&()).into_iter().collect()),
-            ..ObjectMeta::default()
-        };
-        let binary_data = Some(BTreeMap::from([(PART_KEY.into(), ByteString(bytes))]));
-        let part = ConfigMap { metadata, binary_data, immutable: Some(true), data: None };
-        send(world, collection(&part).create(&PostParams::default(), json(&part)?)).await?;
-    }
-    Ok(plan)
-}
-
-async fn delete_plan(world: &'static World, plan: &KeenauthPlan) -> kube::Result<()> {
-    let key = Key::of(plan);
-    let preconditions = Some(Preconditions { uid: plan.uid(), resource_version: None });
-    let options = DeleteParams { preconditions, ..DeleteParams::default() };
-    let plans: Api<KeenauthPlan> = Api::namespaced(world.client.clone(), &key.namespace);
-    match in_time(plans.delete(&key.name, &options)).await {
-        Err(error) if !is_outdated(&error) => return Err(error),
-        _ => world.store::<KeenauthPlan>(&key, None, By::Us, |_| true),
-    }
-    Ok(())
-}
-
-fn collection<K: Resource<DynamicType = ()>>(of: &K) -> Request {
-    Request::new(K::url_path(&(), of.meta().namespace.as_deref()))
-}
-
-fn json(value: &impl Serialize) -> kube::Result<Vec<u8>> {
-    serde_json::to_vec(value).map_err(kube::Error::SerdeError)
-}
-
-async fn send(
-    world: &World,
-    request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
-) -> kube::Result<ObjectMeta> {
-    #[derive(Deserialize)]
-    struct Reply {
-        metadata: ObjectMeta,
-    }
-    let mut request = request.map_err(kube::Error::BuildRequest)?;
-    request.headers_mut().insert(ACCEPT, HeaderValue::from_static(METADATA_ONLY));
-    let _turn = world.writes.acquire().await;
-    Ok(in_time(world.client.request::<Reply>(request)).await?.metadata)
+pub(super) async fn write_verdict(io: &impl Io, write: VerdictWrite) -> Result<Version, ApiError> {
+    let VerdictWrite { approval, status } = write;
+    let version = io.write_approval_status(&approval, &status).await?;
+    io.cache().status_written(&*approval, status, version);
+    Ok(version)
 }

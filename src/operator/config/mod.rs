@@ -1,6 +1,13 @@
-//! The reconcile of one KeenauthConfig: observe, decide and act.
+//! The reconcile of one KeenauthConfig: observe, decide and act, until no call is left to make.
+//!
+//! [`driver`] is that loop. It does all its I/O through the traits in [`io`], which `worker`
+//! implements for the real world and the simulation for its own.
 
-pub mod act;
+mod act;
+mod call;
 pub mod decide;
-pub mod observe;
-pub mod worker;
+pub mod driver;
+pub mod io;
+mod live;
+mod observe;
+pub(super) mod worker;

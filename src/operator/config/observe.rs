@@ -1,208 +1,157 @@
-//! Gathers what one decision rests on.
+//! Takes from the cache what one decision rests on, and tells whether that still holds.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use kube::ResourceExt;
-use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
-use crate::operator::{
-    Key, Peers,
-    cache::Cache,
-    config::decide::{Observed, Outcome, Snapshot},
-    context::World,
-    environment::reconcile::Link,
-    fetch::{self, Loaded},
-    runtime::store::Target,
-};
+use super::decide::Observed;
 use crate::{
-    cluster::assemble::Unusable,
-    crd::{KeenauthConfig, KeenauthEnvironment, Reason},
-    policy::scope::Scope,
+    cluster::{Loaded, ObjectKey, assemble::Unusable, names::environment_of},
+    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, Reason},
+    operator::{
+        cache::{Cache, Connected, Edit, Reference},
+        claims::{index::Peers, peers::peers},
+        conditions::Outcome,
+        environment::Snapshot,
+        secrets::{HashKey, SecretSources},
+    },
+    policy::{approvals::Proof, scope::Scope},
 };
 
-/// Bytes of JSON from which a document waits for [`Link::large`].
-const LARGE: usize = 1 << 20;
-const LOAD_TIMEOUT: Duration = Duration::from_mins(2);
-
-/// The document, kept from pass to pass unless it is edited.
-pub struct Reading {
-    /// The edit that was unread, if any.
-    pub edit: Option<u64>,
-    document: Result<Loaded, Unusable>,
-    _turn: Option<OwnedSemaphorePermit>,
+/// One config's part of the cache, at one moment.
+pub(super) struct Objects {
+    pub config: Arc<KeenauthConfig>,
+    pub edit: Edit,
+    pub plans: Vec<Arc<KeenauthPlan>>,
+    pub approvals: Vec<Arc<KeenauthApproval>>,
+    pub secrets: SecretSources,
+    /// `None` if there is no such KeenauthEnvironment.
+    pub environment: Option<(Arc<KeenauthEnvironment>, Connected)>,
 }
 
-pub enum Sight {
-    Seen(Box<Observed>, Option<Arc<Link>>),
+pub(super) enum Absent {
     /// Its environment is being connected, and wakes it then.
-    NotYet,
-    Gone,
+    Connecting,
+    Deleted,
 }
 
-pub async fn observe(
-    world: &'static World,
-    key: &Key,
-    reading: &mut Option<Reading>,
-) -> kube::Result<Sight> {
-    let (config, edit, plans, approvals, last_approval, environment, link, supply);
-    {
-        let cache = world.cache.read();
-        config = match cache.configs.get(key) {
-            Some(config) if config.metadata.deletion_timestamp.is_none() => config.clone(),
-            _ => return Ok(Sight::Gone),
-        };
-        let of = Key::of_environment(&config);
-        (environment, link) =
-            (cache.environments.get(&of).cloned(), world.links.read().get(&of).cloned());
-        if cache.edits.get(&of) != link.as_ref().map(|link| &link.edit) {
-            return Ok(Sight::NotYet);
+impl Objects {
+    pub fn of(cache: &Cache, key: &ObjectKey) -> Result<Self, Absent> {
+        let config = cache.configs.get(key).ok_or(Absent::Deleted)?;
+        if config.metadata.deletion_timestamp.is_some() {
+            return Err(Absent::Deleted);
         }
-        edit = cache.unread.get(key).copied();
-        plans = cache
-            .plans
-            .referring(Target::Config, key)
-            .map(|(_, it)| it.clone())
-            .collect::<Vec<_>>();
-        approvals = cache
-            .approvals
-            .referring(Target::Config, key)
-            .map(|(_, it)| it.clone())
-            .collect::<Vec<_>>();
-        (last_approval, supply) = (cache.last_approval, cache.supply([&*config]));
-    }
-    let has_ended = |name: &String| plans.iter().any(|it| it.name_any() == *name && it.has_ended());
-    let matter = approvals.iter().any(|approval| !has_ended(&approval.spec.plan));
-    let proof = world.policy.proof_after(world, last_approval.filter(|_| matter)).await?;
-    if reading.take_if(|reading| reading.edit != edit).is_some() || reading.is_none() {
-        *reading = Some(read(world, &config, link.as_deref(), edit).await);
-    }
-    let document = reading.as_ref().expect("just read").document.clone();
-    let export = link.as_ref().map_or_else(|| Err(no_environment(&config)), |link| link.export());
-    let peers = match (&document, &export, &environment) {
-        (Ok(loaded), Ok(export), Some(environment)) => {
-            peers(world, &config, loaded, environment, export)
-        }
-        _ => Peers::default(),
-    };
-    let shared = link.as_ref().and_then(|link| Some(link.connection.as_ref().ok()?.shared()));
-    let (hold_on_plan, hold_on_apply) = shared.map_or((None, None), |shared| {
-        let (budget, now) = (shared.budget.lock(), Timestamp::now());
-        (budget.hold_on_plan(key, now), budget.hold_on_apply(now))
-    });
-    let key = world.policy.key().clone();
-    let seen = Observed {
-        config,
-        plans,
-        approvals,
-        environment,
-        export,
-        document,
-        peers,
-        supply,
-        proof,
-        hold_on_plan,
-        hold_on_apply,
-        key,
-    };
-    Ok(Sight::Seen(Box::new(seen), link))
-}
-
-async fn read(
-    world: &World,
-    config: &KeenauthConfig,
-    link: Option<&Link>,
-    edit: Option<u64>,
-) -> Reading {
-    let load = || async {
-        let late =
-            || Unusable::Unavailable("The document's sources do not answer; check them".into());
-        timeout(LOAD_TIMEOUT, fetch::document(&world.client, config))
-            .await
-            .unwrap_or_else(|_| Err(late()))
-    };
-    let mut document = load().await;
-    let is_large = document.as_ref().is_ok_and(|it| it.document.written().size() > LARGE);
-    let Some(link) = link.filter(|_| is_large) else {
-        return Reading { edit, document, _turn: None };
-    };
-    let mut turn = link.large.clone().try_acquire_owned().ok();
-    if turn.is_none() {
-        // It waits with empty hands.
-        drop(document);
-        turn = link.large.clone().acquire_owned().await.ok();
-        document = load().await;
-    }
-    Reading { edit, document, _turn: turn }
-}
-
-fn no_environment(config: &KeenauthConfig) -> Outcome {
-    let message = format!(
-        "There is no KeenauthEnvironment {} in the namespaces that the operator watches. Create it, \
-         or correct spec.environmentRef.",
-        Key::of_environment(config)
-    );
-    Outcome::new(Reason::EnvironmentUnavailable, message)
-}
-
-fn peers(
-    world: &World,
-    config: &KeenauthConfig,
-    loaded: &Loaded,
-    own: &KeenauthEnvironment,
-    export: &Snapshot,
-) -> Peers {
-    let cache = world.cache.read();
-    let mut peers = cache.ledger.peers(config, &loaded.document, export);
-    if peers.free.is_empty() {
-        return peers;
-    }
-    let id = &export.environment_id;
-    for (key, environment) in
-        cache.environments.iter().filter(|(key, it)| may_be(world, &cache, key, it, own, id))
-    {
-        let allowed = environment.spec.allowed_namespaces.iter().map(|it| &it.name);
-        let mut unwatched =
-            allowed.filter(|it| !world.namespaces.is_empty() && !world.namespaces.contains(it));
-        peers.unwatched = peers.unwatched.or_else(|| unwatched.next().cloned());
-        let is_known = |peer: &Key, it: &KeenauthConfig| {
-            let claims = it.status.as_ref().and_then(|status| status.claims.as_ref());
-            claims.is_some_and(|claims| claims.environment_id == *id)
-                && !cache.unread.contains_key(peer)
-                || it.metadata.uid == config.metadata.uid
-                || it.metadata.deletion_timestamp.is_some()
-                || Scope::of(environment, &peer.namespace).is_none()
+        let environment_key = environment_of(config);
+        let environment = match cache.environments.get(&environment_key) {
+            Some(environment) => {
+                let connected = cache.connected(&environment_key).ok_or(Absent::Connecting)?;
+                Some((environment.clone(), connected.clone()))
+            }
+            None => None,
         };
-        let mut unknown = cache
-            .configs
-            .referring(Target::Environment, key)
-            .filter(|(peer, it)| !is_known(peer, it));
-        peers.unknown =
-            peers.unknown.into_iter().chain(unknown.next().map(|(peer, _)| peer.clone())).min();
+        let plans = cache.plans.referring_to(Reference::Config(key.clone()));
+        Ok(Self {
+            config: config.clone(),
+            edit: cache.config_edit(key).expect("each cached config has one"),
+            plans: plans.map(|(_, plan)| plan.clone()).collect(),
+            approvals: cache.approvals_of(key).cloned().collect(),
+            secrets: cache.secrets_of(config),
+            environment,
+        })
     }
-    peers
-}
 
-/// Whether a KeenauthEnvironment is, or may yet turn out to be, the real environment with `id`.
-fn may_be(
-    world: &World,
-    cache: &Cache,
-    key: &Key,
-    it: &KeenauthEnvironment,
-    own: &KeenauthEnvironment,
-    id: &str,
-) -> bool {
-    let link = world
-        .links
-        .read()
-        .get(key)
-        .filter(|link| cache.edits.get(key) == Some(&link.edit))
-        .cloned();
-    let was = it.status.as_ref().and_then(|status| status.environment_id.as_deref());
-    let same_url = it.spec.url == own.spec.url;
-    match link.map(|link| link.export()) {
-        Some(Ok(export)) => export.environment_id == id,
-        Some(Err(_)) => was.map_or(same_url, |was| was == id),
-        None => was == Some(id) || same_url,
+    pub fn connected(&self) -> Option<&Connected> {
+        self.environment.as_ref().map(|(_, connected)| connected)
+    }
+
+    /// Whether an environment serves the config's namespace. Nothing of its document is read otherwise.
+    pub fn is_served(&self) -> bool {
+        let namespace = self.config.namespace().unwrap_or_default();
+        let environment = self.environment.as_ref();
+        environment.is_some_and(|(environment, _)| Scope::of(environment, &namespace).is_some())
+    }
+
+    /// Whether any approval may yet count, and so needs a proof that is newer than itself.
+    pub fn has_approvals_to_count(&self) -> bool {
+        let ended = self.plans.iter().filter(|plan| plan.has_ended());
+        let ended: std::collections::HashSet<_> = ended.map(|plan| plan.name_any()).collect();
+        self.approvals.iter().any(|approval| !ended.contains(&approval.spec.plan))
+    }
+
+    fn export(&self) -> Result<Arc<Snapshot>, Outcome> {
+        let Some(connected) = self.connected() else {
+            let message = format!(
+                "There is no KeenauthEnvironment {} in the namespaces that the operator watches. \
+                 Create it, or correct spec.environmentRef.",
+                environment_of(&self.config)
+            );
+            return Err(Outcome::new(Reason::EnvironmentUnavailable, message));
+        };
+        connected.export.clone()
+    }
+
+    fn peers(&self, cache: &Cache, document: Option<&Result<Loaded, Unusable>>) -> Peers {
+        match (document, &self.environment) {
+            (Some(Ok(loaded)), Some((environment, Connected { export: Ok(export), .. }))) => {
+                peers(cache, &self.config, &loaded.document, environment, export)
+            }
+            _ => Peers::default(),
+        }
+    }
+
+    pub fn observed(
+        &self,
+        cache: &Cache,
+        document: Option<Result<Loaded, Unusable>>,
+        proof: Proof,
+        hash_key: &HashKey,
+        now: Timestamp,
+    ) -> Observed {
+        let key = ObjectKey::of(&*self.config);
+        let holds = self.connected().map(|connected| connected.rate_limit.lock().holds(&key, now));
+        Observed {
+            config: self.config.clone(),
+            plans: self.plans.clone(),
+            approvals: self.approvals.clone(),
+            environment: self.environment.as_ref().map(|(environment, _)| environment.clone()),
+            export: self.export(),
+            peers: self.peers(cache, document.as_ref()),
+            document,
+            secrets: self.secrets.clone(),
+            proof,
+            holds: holds.unwrap_or_default(),
+            hash_key: hash_key.clone(),
+        }
+    }
+
+    /// Whether nothing has changed that could speak against an apply. The plan's own write checks
+    /// its version, and the environment checks that the plan is not stale.
+    pub fn still_hold(&self, seen: &Observed, cache: &Cache, now: Timestamp) -> bool {
+        let key = ObjectKey::of(&*self.config);
+        let Ok(current) = Self::of(cache, &key) else { return false };
+        let (Some(connected), Some(connected_now)) = (self.connected(), current.connected()) else {
+            return false;
+        };
+        current.edit == self.edit
+            && connected_now.edit == connected.edit
+            && current.approval_uids().eq(self.approval_uids())
+            && current.secrets == self.secrets
+            && self.peers(cache, seen.document.as_ref()) == seen.peers
+            && connected_now.rate_limit.lock().holds(&key, now).apply.is_none()
+    }
+
+    /// An approval never changes, so its UID stands for it.
+    fn approval_uids(&self) -> impl Iterator<Item = &Option<String>> {
+        self.approvals.iter().map(|approval| &approval.metadata.uid)
+    }
+
+    /// Whether the cache has a newer export by now.
+    pub fn export_has_changed(&self, cache: &Cache) -> bool {
+        let current = cache.connected(&environment_of(&self.config));
+        match (self.connected().map(|it| &it.export), current.map(|it| &it.export)) {
+            (Some(Ok(used)), Some(Ok(current))) => !Arc::ptr_eq(used, current),
+            _ => false,
+        }
     }
 }

@@ -1,236 +1,288 @@
-//! One URL and key: the export that its configs share, and their calls, each within the budget.
+//! One URL and key of a KeenauthEnvironment: the calls of its configs, and the export that they
+//! share, which it publishes in the cache.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    sync::OwnedMutexGuard,
+    time::{Instant, sleep_until, timeout},
+};
 
-use crate::operator::{
-    Budget, Key, Lane, Supply,
-    config::decide::{Outcome, Snapshot, is_final},
-    context::World,
-    runtime::store::Target,
+use super::{
+    export_reader::{ExportReader, NewExport},
+    rate_limit::{Lane, SLOW_PLAN, SharedRateLimit},
 };
 use crate::{
-    api::{Client, Error, Export},
+    api::{ApplyRequest, Client, Error, PlanReply, PlanStatus},
+    cluster::ObjectKey,
     crd::Reason,
-    document::Kind,
+    document::Value,
+    memory_budget::Turn,
+    operator::{
+        cache::{Connected, Edit, SharedCache},
+        conditions::Outcome,
+        config::io::EnvironmentIo,
+        runtime::{Metrics, WeakMap},
+    },
 };
 
 /// An export is not read again for this many times as long as it took. Each apply needs one, so a
 /// burst of applies would otherwise cost the square of the environment's size.
 const REST: u32 = 4;
 const LONGEST_REST: Duration = Duration::from_secs(1);
+/// A failing export is reported only after this many tries, or if the next is further off than
+/// this. Otherwise one 503 would rewrite every config's status twice.
+const BLIP_TRIES: u32 = 4;
+const BLIP_LENGTH: SignedDuration = SignedDuration::from_secs(30);
+/// A key that was refused may be granted more at any time.
+const RETRY_DENIED: SignedDuration = SignedDuration::from_mins(1);
 
-/// What every connection to one real environment shares.
+/// What all connections to one real environment share.
 #[derive(Default)]
-pub struct Shared {
-    pub budget: Mutex<Budget>,
-    /// Plans are requested one at a time, so a 429 stops all the rest.
-    pub planning: tokio::sync::Mutex<()>,
+pub struct RealEnvironment {
+    pub rate_limit: SharedRateLimit,
+    planning: Arc<tokio::sync::Mutex<()>>,
 }
 
-pub type Exported = Result<Arc<Snapshot>, Outcome>;
+/// What all connections share.
+pub struct Services {
+    pub cache: Arc<SharedCache>,
+    pub metrics: Arc<Metrics>,
+    /// By the environment's own id.
+    pub real_environments: WeakMap<String, RealEnvironment>,
+}
 
-#[derive(Default)]
+/// What a connection knows of its KeenauthEnvironment.
+pub struct Settings {
+    pub key: ObjectKey,
+    pub edit: Edit,
+    /// A keyed hash of the URL and the key. It stands in for an id that the environment does not give.
+    pub endpoint_hash: String,
+    /// The real environment's id when it was last reached.
+    pub known_id: Option<String>,
+    /// Whether its status says that it answers, so that a first failure may be a blip.
+    pub was_connected: bool,
+    pub namespaces: BTreeSet<String>,
+    pub drift_interval: SignedDuration,
+}
+
 struct Reading {
-    /// When the last attempt started, and how it went.
-    last: Option<(Instant, Result<(), Outcome>)>,
-    rests_until: Option<Instant>,
-    snapshot: Option<Arc<Snapshot>>,
-    etag: Option<String>,
-    /// The kinds that the key may read, once it has been refused the whole export.
-    readable: Option<Vec<Kind>>,
+    reader: ExportReader,
+    /// When the last try started, and how it went.
+    last_try: Option<(Instant, Result<(), Outcome>)>,
+    rests_until: Instant,
+    failures_in_a_row: u32,
 }
 
 pub struct Connection {
-    world: &'static World,
-    environment: Key,
-    pub client: Client,
-    /// For an environment that does not give its id.
-    fallback_id: String,
-    shared: Mutex<Arc<Shared>>,
+    services: Arc<Services>,
+    pub settings: Settings,
+    client: Client,
+    real: Mutex<Arc<RealEnvironment>>,
     reading: tokio::sync::Mutex<Reading>,
-    /// With when it was read. `None` only until the first attempt has ended.
-    current: Mutex<Option<(Timestamp, Exported)>>,
+    /// When the export is to be read again, unless a pause lasts longer.
+    next_read: Mutex<Timestamp>,
 }
 
 impl Connection {
-    /// Returns once the export has been tried. `known_id` is the id that it had last.
-    pub async fn open(
-        world: &'static World,
-        environment: Key,
-        client: Client,
-        fallback_id: String,
-        known_id: Option<&str>,
-    ) -> Self {
-        let shared = Mutex::new(world.budget(known_id.unwrap_or(&fallback_id)));
-        let (reading, current) = Default::default();
-        let connection = Self { world, environment, client, fallback_id, shared, reading, current };
-        connection.refresh().await.ok();
-        connection
-    }
-
-    pub fn shared(&self) -> Arc<Shared> {
-        self.shared.lock().clone()
-    }
-
-    /// The export, and when it was last tried.
-    pub fn current(&self) -> (Timestamp, Exported) {
-        self.current.lock().clone().expect("opening it has set this")
-    }
-
-    /// Makes a call, counts it, and tells the budget how it went.
-    pub async fn call<T>(
-        &self,
-        lane: Lane,
-        supply: impl FnOnce() -> Supply,
-        call: impl Future<Output = Result<(u16, T), Error>>,
-    ) -> Result<T, Error> {
-        let mut result = call.await;
-        let status = result
-            .as_ref()
-            .map_or_else(|error| error.refusal().map(|it| it.status), |it| Some(it.0));
-        self.world.metrics.request(lane.call(), status);
-        if let Err(error) = &mut result {
-            supply().redact(error);
+    pub fn new(services: Arc<Services>, settings: Settings, client: Client) -> Self {
+        let id = settings.known_id.as_ref().unwrap_or(&settings.endpoint_hash);
+        let real = services.real_environments.get_or_create(id.clone(), RealEnvironment::default);
+        let reader = ExportReader::new(
+            client.clone(),
+            services.metrics.clone(),
+            settings.endpoint_hash.clone(),
+        );
+        let reading =
+            Reading { reader, last_try: None, rests_until: Instant::now(), failures_in_a_row: 0 };
+        Self {
+            services,
+            settings,
+            client,
+            real: Mutex::new(real),
+            reading: tokio::sync::Mutex::new(reading),
+            next_read: Mutex::new(Timestamp::MIN),
         }
-        let (shared, now) = (self.shared(), Timestamp::now());
-        match &result {
-            Err(error) if !is_final(lane, error) => {
-                tracing::warn!(environment = %self.environment, call = lane.call(), error = ?error.to_string(), "a call failed");
-                shared.budget.lock().failed(lane, error, now);
-            }
-            _ => shared.budget.lock().answered(lane, now),
-        }
-        result.map(|(_, value)| value)
     }
 
-    /// Returns when an export that started after this call has ended. Callers share one.
-    pub async fn refresh(&self) -> Result<(), Outcome> {
+    pub fn rate_limit(&self) -> SharedRateLimit {
+        self.real.lock().rate_limit.clone()
+    }
+
+    pub fn export_due(&self) -> Timestamp {
+        let next_read = *self.next_read.lock();
+        self.export_pause()
+            .and_then(|pause| pause.until)
+            .map_or(next_read, |end| end.max(next_read))
+    }
+
+    fn export_pause(&self) -> Option<Outcome> {
+        self.rate_limit().lock().pause(Lane::Export, Timestamp::now())
+    }
+
+    /// Reads the export unless that is paused, and publishes what the configs are to know of it.
+    pub async fn read_export(&self) -> Result<(), Outcome> {
         let asked = Instant::now();
         let mut reading = self.reading.lock().await;
-        if let Some((_, result)) = reading.last.as_ref().filter(|(started, _)| *started >= asked) {
+        if let Some((started, result)) = &reading.last_try
+            && *started >= asked
+        {
             return result.clone();
         }
-        if let Some(until) = reading.rests_until.filter(|until| *until > Instant::now()) {
-            sleep_until(until).await;
+        if reading.rests_until > Instant::now() {
+            sleep_until(reading.rests_until).await;
         }
         let started = Instant::now();
-        let result = self.read(&mut reading).await;
-        reading.rests_until = Some(Instant::now() + LONGEST_REST.min(REST * started.elapsed()));
-        reading.last = Some((started, result.clone()));
-        let exported = match (&result, &reading.snapshot) {
-            // Being told to wait says nothing against the export that we have.
-            (Err(cause), Some(snapshot)) if cause.reason == Reason::RateLimited => {
-                Ok(snapshot.clone())
-            }
-            (Ok(()), Some(snapshot)) => Ok(snapshot.clone()),
-            (result, _) => Err(result.clone().expect_err("a read that succeeds leaves a snapshot")),
+        let result = match self.export_pause() {
+            Some(pause) => Err(pause),
+            None => self.request_export(&mut reading).await,
         };
-        self.publish(exported);
+        reading.rests_until = Instant::now() + LONGEST_REST.min(REST * started.elapsed());
+        self.schedule_next_read(&result);
+        self.publish(&reading, &result);
+        let result = result.map(drop);
+        reading.last_try = Some((started, result.clone()));
         result
     }
 
-    async fn read(&self, reading: &mut Reading) -> Result<(), Outcome> {
-        let pause = || self.shared().budget.lock().pause(Lane::Export, Timestamp::now());
-        pause().map_or(Ok(()), Err)?;
-        if reading.readable.is_some() && self.has_unauthorized_config() {
-            // The key may have been granted more.
-            (reading.readable, reading.etag) = (None, None);
-        }
-        let mut result = self.export(reading).await;
-        if result.as_ref().is_err_and(is_forbidden) {
-            match self.readable_kinds().await {
-                Ok(kinds) if kinds.is_empty() => {}
-                Ok(kinds) => {
-                    (reading.readable, reading.etag) = (Some(kinds), None);
-                    result = self.export(reading).await;
-                }
-                Err(error) => result = Err(error),
-            }
-        }
-        result.map_err(|error| {
-            pause()
-                .filter(|_| !is_final(Lane::Export, &error))
-                .unwrap_or_else(|| Outcome::denied(&error))
-        })
-    }
-
-    async fn export(&self, reading: &mut Reading) -> Result<(), Error> {
-        let kinds = reading.readable.clone();
-        let read = async {
-            let export = self
-                .client
-                .export(kinds.as_deref().unwrap_or_default(), reading.etag.as_deref())
-                .await?;
-            let Some(export) = export else { return Ok((304, None)) };
-            let snapshot = Snapshot::new(&export, &self.fallback_id, kinds.clone());
-            let snapshot = snapshot.map_err(|problems| Error::Unreadable(problems.to_string()))?;
-            Ok((200, Some((snapshot, export))))
-        };
-        if let Some((snapshot, Export { etag, .. })) =
-            self.call(Lane::Export, || self.secrets(), read).await?
+    async fn request_export(&self, reading: &mut Reading) -> Result<Option<NewExport>, Outcome> {
+        let cache = &self.services.cache;
+        if reading.reader.reads_only_some_kinds()
+            && cache.read().lacks_permissions(&self.settings.key)
         {
-            *self.shared.lock() = self.world.budget(&snapshot.environment_id);
-            (reading.snapshot, reading.etag) = (Some(Arc::new(snapshot)), etag);
+            reading.reader.forget_readable_kinds();
         }
-        Ok(())
-    }
-
-    /// A 403 lists all that a call needs and not what the key lacks, so each kind is tried.
-    async fn readable_kinds(&self) -> Result<Vec<Kind>, Error> {
-        let mut readable = Vec::new();
-        for kind in Kind::KNOWN {
-            let read =
-                async { Ok((200, self.client.export(std::slice::from_ref(kind), None).await?)) };
-            match self.call(Lane::Export, || self.secrets(), read).await {
-                Ok(_) => readable.push(kind.clone()),
-                Err(error) if is_forbidden(&error) => {}
-                Err(error) => return Err(error),
+        let result = self.redacted(Lane::Export, reading.reader.read().await).await;
+        self.rate_limit().lock().record(Lane::Export, &result, Timestamp::now());
+        match result {
+            Ok(new) => {
+                reading.failures_in_a_row = 0;
+                if let Some(new) = &new {
+                    self.join_real_environment(new);
+                }
+                Ok(new)
+            }
+            Err(error) if Lane::Export.is_final(&error) => Err(Outcome::denied(&error)),
+            Err(error) => {
+                reading.failures_in_a_row += 1;
+                let failed = || Outcome::new(Reason::EnvironmentUnavailable, error.to_string());
+                Err(self.export_pause().unwrap_or_else(failed))
             }
         }
-        Ok(readable)
     }
 
-    fn has_unauthorized_config(&self) -> bool {
-        let cache = self.world.cache.read();
-        let mut configs = cache.configs.referring(Target::Environment, &self.environment);
-        configs.any(|(_, config)| config.reason() == Some(Reason::Unauthorized))
+    fn join_real_environment(&self, NewExport { snapshot, .. }: &NewExport) {
+        let Settings { key, namespaces, .. } = &self.settings;
+        let id = snapshot.environment_id.clone();
+        let real = self.services.real_environments.get_or_create(id, RealEnvironment::default);
+        self.leave_real_environment();
+        if snapshot.has_plan_quota {
+            real.rate_limit.lock().serve(key, namespaces.clone());
+        }
+        *self.real.lock() = real;
     }
 
-    fn secrets(&self) -> Supply {
-        let cache = self.world.cache.read();
-        cache.supply(
-            cache.configs.referring(Target::Environment, &self.environment).map(|(_, it)| &**it),
-        )
+    /// Its namespaces no longer share the real environment's quota.
+    pub fn leave_real_environment(&self) {
+        self.rate_limit().lock().serve(&self.settings.key, BTreeSet::new());
     }
 
-    /// Wakes only the configs that the difference concerns.
-    fn publish(&self, new: Exported) {
-        let Some((_, old)) = self.current.lock().replace((Timestamp::now(), new.clone())) else {
-            return;
+    fn schedule_next_read<T>(&self, result: &Result<T, Outcome>) {
+        let interval = self.settings.drift_interval;
+        let wait = match result {
+            Ok(_) => interval,
+            Err(cause) if cause.reason == Reason::Unauthorized => interval.min(RETRY_DENIED),
+            // The pause says how long.
+            Err(_) => SignedDuration::ZERO,
         };
-        let cache = self.world.cache.read();
-        let concerned = match (&old, &new) {
-            (Ok(old), Ok(new)) if Arc::ptr_eq(old, new) => Vec::new(),
-            (Ok(old), Ok(new))
-                if (&old.environment_id, &old.readable) == (&new.environment_id, &new.readable) =>
-            {
-                cache.ledger.concerned_by(old, new).into_iter().collect()
-            }
-            (Err(old), Err(new)) if (old.reason, &old.message) == (new.reason, &new.message) => {
-                Vec::new()
-            }
-            _ => cache.configs_of(&self.environment),
+        *self.next_read.lock() = Timestamp::now() + wait;
+    }
+
+    fn publish(&self, reading: &Reading, result: &Result<Option<NewExport>, Outcome>) {
+        let last = reading.reader.last().cloned();
+        let export = match result {
+            Ok(_) => last.map(Ok),
+            // Being told to wait says nothing against the export that we have.
+            Err(cause) if cause.reason == Reason::RateLimited && last.is_some() => last.map(Ok),
+            Err(cause) if self.is_blip(reading, cause) => None,
+            Err(cause) => Some(Err(cause.clone())),
         };
-        drop(cache);
-        self.world.wake(concerned);
-        self.world.wake_environment(self.environment.clone());
+        let changed_claims = match result {
+            Ok(Some(new)) => &new.changed_claims[..],
+            _ => &[],
+        };
+        let Settings { key, edit, .. } = &self.settings;
+        let rate_limit = self.rate_limit();
+        self.services.cache.edit(|cache, wakeups| {
+            if let Some(export) = export {
+                let connected = Connected { edit: *edit, export, rate_limit };
+                cache.set_connected(key, connected, changed_claims, wakeups);
+            }
+            // Its task reports the result, and waits for the next read.
+            wakeups.environments.push(key.clone());
+        });
+    }
+
+    fn is_blip(&self, reading: &Reading, cause: &Outcome) -> bool {
+        let has_worked = self.settings.was_connected || reading.reader.last().is_some();
+        let is_tried_soon =
+            cause.until.is_some_and(|until| until <= Timestamp::now() + BLIP_LENGTH);
+        has_worked && is_tried_soon && reading.failures_in_a_row <= BLIP_TRIES
+    }
+
+    /// Counts a call that a config made, which succeeds with this status.
+    async fn counted<T>(
+        &self,
+        lane: Lane,
+        success: u16,
+        result: Result<T, Error>,
+    ) -> Result<T, Error> {
+        let status = result.as_ref().map_or_else(Error::status, |_| Some(success));
+        self.services.metrics.count_request(lane.name(), status);
+        self.redacted(lane, result).await
+    }
+
+    /// Takes any secret out of an error, and logs one that is to be tried again.
+    async fn redacted<T>(&self, lane: Lane, result: Result<T, Error>) -> Result<T, Error> {
+        let error = match result {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let environment = &self.settings.key;
+        let secrets = self.services.cache.read().secrets_of_environment(environment);
+        let error = Turn::small().await.run(move || secrets.redact(error)).await;
+        if !lane.is_final(&error) {
+            let cause = error.to_string();
+            tracing::warn!(%environment, call = lane.name(), error = ?cause, "a call failed");
+        }
+        Err(error)
     }
 }
 
-fn is_forbidden(error: &Error) -> bool {
-    error.refusal().is_some_and(|refusal| refusal.status == 403)
+impl EnvironmentIo for Arc<Connection> {
+    type Turn = OwnedMutexGuard<()>;
+
+    async fn read_export(&self) -> Result<(), Outcome> {
+        Connection::read_export(self).await
+    }
+
+    async fn turn_to_plan(&self) -> Option<Self::Turn> {
+        let planning = self.real.lock().planning.clone();
+        timeout(SLOW_PLAN, planning.lock_owned()).await.ok()
+    }
+
+    async fn plan(&self, document: &Value, prune: bool) -> Result<PlanReply, Error> {
+        self.counted(Lane::Plan, 201, self.client.plan(document, prune).await).await
+    }
+
+    async fn look_up(&self, id: &str) -> Result<PlanStatus, Error> {
+        let result = self.client.get_plan(id).await.map(|reply| reply.status);
+        self.counted(Lane::Lookup, 200, result).await
+    }
+
+    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<(), Error> {
+        self.counted(Lane::Apply, 200, self.client.apply(id, request).await.map(drop)).await
+    }
 }

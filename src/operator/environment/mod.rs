@@ -1,5 +1,10 @@
 //! A KeenauthEnvironment: its reconcile, its connection, its export and its rate limit.
 
+mod connect;
 pub mod connection;
+mod export_reader;
 pub mod rate_limit;
 pub mod reconcile;
+mod snapshot;
+
+pub use snapshot::Snapshot;

@@ -1,22 +1,89 @@
 //! One line of JSON on standard output for each decision and each apply. Plans go with their
 //! config, so a record holds all that an auditor needs.
 
-use std::io::{self, Write};
-
 use jiff::Timestamp;
 use kube::{Client, ResourceExt};
 use serde::Serialize;
 
-use crate::operator::{Key, config::act::in_time, fetch};
+use super::EventKind;
 use crate::{
-    crd::{self, CountedApproval, KeenauthPlan, KeenauthPlanStatus, PlanSummary, names::READY},
+    cluster::{
+        ObjectKey,
+        load_plan::{RecordError, with_record},
+    },
+    crd::{
+        self, CountedApproval, KeenauthPlan, KeenauthPlanStatus, Phase, PlanSummary, names::READY,
+    },
+    daemon::Outlet,
     document::{Kind, Value},
-    plan::{Action, Digest, FieldChange, Risk, SecretWrite, Step},
+    plan::{Action, Digest, FieldChange, Record, Risk, SecretWrite, Step},
 };
 
-pub const APPLIED: &str = "Applied";
-/// An apply was sent and got no final answer.
-pub const UNCONFIRMED: &str = "Unconfirmed";
+/// Room for the records of the largest plan while a reader is slow.
+const BACKLOG_BYTES: usize = 64 << 20;
+
+/// Records that are ready to be written.
+#[derive(Debug, Default)]
+pub struct AuditLines(Vec<Vec<u8>>);
+
+pub struct AuditLog {
+    client: Client,
+    outlet: Outlet,
+}
+
+impl AuditLog {
+    pub fn new(client: Client) -> Self {
+        Self { client, outlet: Outlet::new(std::io::stdout(), BACKLOG_BYTES) }
+    }
+
+    /// One record for each event. This is the slow half, as it reads the whole stored plan.
+    pub async fn prepare(
+        &self,
+        plan: &KeenauthPlan,
+        status: &KeenauthPlanStatus,
+        events: Vec<EventKind>,
+    ) -> AuditLines {
+        let (own_plan, status) = (plan.clone(), status.clone());
+        let render = move |record| {
+            AuditLines(
+                events.iter().map(|event| line(*event, &own_plan, &status, &record)).collect(),
+            )
+        };
+        with_record(
+            &self.client,
+            &ObjectKey::of(plan),
+            &plan.spec.digest,
+            &plan.spec.stored,
+            render,
+        )
+        .await
+    }
+
+    /// Never waits.
+    pub fn send(&self, lines: AuditLines) {
+        lines.0.into_iter().for_each(|line| self.outlet.send(line));
+    }
+
+    /// Waits for what has been sent, unless nobody reads it.
+    pub async fn written(&self) {
+        self.outlet.written().await;
+    }
+
+    pub async fn close(&self) {
+        self.written().await;
+        if self.waiting() > 0 {
+            tracing::error!("{} audit records are lost, as nobody reads them", self.waiting());
+        }
+    }
+
+    pub fn waiting(&self) -> u64 {
+        self.outlet.waiting()
+    }
+
+    pub fn lost(&self) -> u64 {
+        self.outlet.lost()
+    }
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,24 +133,25 @@ impl<'a> From<&'a Step> for Change<'a> {
     }
 }
 
-pub async fn record(
-    client: &Client,
-    event: &str,
+fn line(
+    event: EventKind,
     plan: &KeenauthPlan,
     status: &KeenauthPlanStatus,
-) {
-    let stored = in_time(async { Ok(fetch::record(client, plan).await) }).await;
-    let stored = stored
-        .map_err(|error| error.to_string())
-        .and_then(|it| it.map_err(|error| error.to_string()));
-    let (key, spec, record) = (Key::of(plan), &plan.spec, stored.as_ref().ok());
-    let failure =
-        crd::condition(&status.conditions, READY).filter(|ready| ready.reason == "Failed");
+    stored: &Result<Record, RecordError>,
+) -> Vec<u8> {
+    let record = stored.as_ref().ok();
+    let error = match status.phase {
+        Some(Phase::Failed) => {
+            crd::condition(&status.conditions, READY).map(|it| it.message.clone())
+        }
+        _ => stored.as_ref().err().map(ToString::to_string),
+    };
+    let spec = &plan.spec;
     let entry = Entry {
         audit: 1,
         time: Timestamp::now(),
-        event,
-        config: key.sibling(&spec.config).to_string(),
+        event: event.as_str(),
+        config: ObjectKey::of(plan).sibling(&spec.config).to_string(),
         plan: plan.name_any(),
         environment: &spec.environment,
         environment_id: record.map(|record| record.environment_id.as_str()),
@@ -96,11 +164,9 @@ pub async fn record(
         undoes_drift: &spec.undoes_drift,
         changes: record.map(|record| record.changeset.steps.iter().map(Change::from).collect()),
         secret_writes: record.map(|record| &record.changeset.secret_writes[..]),
-        error: failure.map(|ready| ready.message.clone()).or(stored.as_ref().err().cloned()),
+        error,
     };
     let mut line = serde_json::to_vec(&entry).expect("a record is always valid JSON");
     line.push(b'\n');
-    if let Err(error) = io::stdout().lock().write_all(&line) {
-        tracing::error!(%error, plan = %key, event, "cannot write an audit record");
-    }
+    line
 }

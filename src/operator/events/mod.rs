@@ -1,4 +1,10 @@
-//! What is worth telling, and where it goes: Kubernetes Events and standard output.
+//! What is worth telling, and where it goes: Kubernetes Events, and the audit log on standard output.
 
-pub mod audit;
-pub mod recorder;
+mod audit;
+pub mod changes;
+mod event;
+mod recorder;
+
+pub use audit::{AuditLines, AuditLog};
+pub use event::{Event, EventKind};
+pub use recorder::Recorder;

@@ -1,9 +1,12 @@
 //! Kubernetes Events. They are sent in the background, and one that fails fails nothing else.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use k8s_openapi::{api::events::v1::Event, apimachinery::pkg::apis::meta::v1::MicroTime};
+use k8s_openapi::{
+    api::{core::v1::ObjectReference, events::v1::Event as KubernetesEvent},
+    apimachinery::pkg::apis::meta::v1::MicroTime,
+};
 use kube::{
     Api, Client, Resource, ResourceExt,
     api::{ObjectMeta, PostParams},
@@ -13,37 +16,36 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use crate::crd::{KeenauthConfig, KeenauthPlan};
-use crate::operator::{
-    config::act::{explain, in_time},
-    config::decide::Notice,
-    environment::rate_limit::backoff,
+use super::Event;
+use crate::{
+    cluster::{errors::status_code, in_time},
+    crd::KeenauthConfig,
+    operator::runtime::{Backoff, Writer, explain},
 };
 
 /// More than this wait only if the API server is away, and are then dropped.
 const BACKLOG: usize = 10_000;
 const ATTEMPTS: usize = 5;
 /// An Event lets the writes that a person waits for go first, for at least and at most this long.
-const COURTESY: (Duration, Duration) = (Duration::from_millis(20), Duration::from_secs(10));
+const SHORTEST_DELAY: Duration = Duration::from_millis(20);
+const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const REPORTER: &str = "keenauth-operator";
 
 enum Message {
-    Event(Instant, Box<Event>),
+    Send { recorded: Instant, event: Box<KubernetesEvent> },
     Flush(oneshot::Sender<()>),
 }
 
-pub struct Events(mpsc::Sender<Message>);
+pub struct Recorder(mpsc::Sender<Message>);
 
-impl Events {
-    pub fn new(client: Client, is_busy: impl Fn() -> bool + Send + 'static) -> Self {
+impl Recorder {
+    pub fn start(client: Client, writer: Arc<Writer>) -> Self {
         let (sender, mut receiver) = mpsc::channel(BACKLOG);
         tokio::spawn(async move {
             while let Some(message) = receiver.recv().await {
                 match message {
-                    Message::Event(recorded, event) => {
-                        sleep_until(recorded + COURTESY.0).await;
-                        while is_busy() && recorded.elapsed() < COURTESY.1 {
-                            sleep(COURTESY.0).await;
-                        }
+                    Message::Send { recorded, event } => {
+                        give_way(&writer, recorded).await;
                         send(&client, &event).await;
                     }
                     Message::Flush(done) => drop(done),
@@ -54,33 +56,31 @@ impl Events {
     }
 
     /// Events are on the config, which outlives its plans and is what people describe.
-    pub fn record(&self, config: &KeenauthConfig, plan: Option<&KeenauthPlan>, notices: &[Notice]) {
-        for Notice { reason, note, is_warning } in notices {
-            tracing::info!(
-                namespace = config.namespace(),
-                config = config.name_any(),
-                reason,
-                "{note}"
-            );
-            let name = format!("{}.{:016x}", config.name_any(), Timestamp::now().as_nanosecond());
-            let event = Event {
+    pub fn record(&self, config: &KeenauthConfig, plan: Option<ObjectReference>, events: &[Event]) {
+        for Event { kind, note } in events {
+            let (namespace, name) = (config.namespace(), config.name_any());
+            tracing::info!(parent: None, namespace, config = name, reason = kind.as_str(), "{note}");
+            let now = Timestamp::now();
+            let event = KubernetesEvent {
                 metadata: ObjectMeta {
-                    name: Some(name),
+                    name: Some(format!("{}.{:016x}", config.name_any(), now.as_nanosecond())),
                     namespace: config.namespace(),
                     ..ObjectMeta::default()
                 },
                 regarding: Some(config.object_ref(&())),
-                related: plan.map(|plan| plan.object_ref(&())),
+                related: plan.clone(),
                 action: Some("Reconcile".into()),
-                reason: Some(reason.clone()),
+                reason: Some(kind.as_str().into()),
                 note: Some(note.clone()),
-                type_: Some(if *is_warning { "Warning" } else { "Normal" }.into()),
-                event_time: Some(MicroTime(Timestamp::now())),
-                reporting_controller: Some("keenauth-operator".into()),
-                reporting_instance: Some("keenauth-operator".into()),
-                ..Event::default()
+                type_: Some(if kind.is_warning() { "Warning" } else { "Normal" }.into()),
+                event_time: Some(MicroTime(now)),
+                reporting_controller: Some(REPORTER.into()),
+                reporting_instance: Some(REPORTER.into()),
+                ..KubernetesEvent::default()
             };
-            self.0.try_send(Message::Event(Instant::now(), Box::new(event))).ok();
+            self.0
+                .try_send(Message::Send { recorded: Instant::now(), event: Box::new(event) })
+                .ok();
         }
     }
 
@@ -92,18 +92,25 @@ impl Events {
     }
 }
 
-async fn send(client: &Client, event: &Event) {
-    let events: Api<Event> =
-        Api::namespaced(client.clone(), &event.namespace().unwrap_or_default());
-    for wait in backoff().take(ATTEMPTS) {
-        match in_time(events.create(&PostParams::default(), event)).await {
-            Ok(_) => return,
+async fn give_way(writer: &Writer, recorded: Instant) {
+    sleep_until(recorded + SHORTEST_DELAY).await;
+    while writer.is_busy() && recorded.elapsed() < LONGEST_DELAY {
+        sleep(SHORTEST_DELAY).await;
+    }
+}
+
+async fn send(client: &Client, event: &KubernetesEvent) {
+    let events = Api::namespaced(client.clone(), &event.namespace().unwrap_or_default());
+    let mut backoff = Backoff::default();
+    for _ in 0..ATTEMPTS {
+        let Err(error) = in_time(events.create(&PostParams::default(), event)).await else {
+            return;
+        };
+        match status_code(&error) {
             // An earlier attempt got through.
-            Err(kube::Error::Api(status)) if status.code == 409 => return,
-            Err(error) if matches!(&error, kube::Error::Api(status) if status.code < 429) => {
-                return tracing::warn!("cannot record an Event: {}", explain(&error));
-            }
-            Err(_) => sleep(wait).await,
+            Some(409) => return,
+            Some(..429) => return tracing::warn!("cannot record an Event: {}", explain(&error)),
+            _ => sleep(backoff.next_wait()).await,
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Leader election on a Lease. It only saves work: every write checks a `resourceVersion` and an
-//! environment applies a plan once, so two replicas that both believe they lead do no harm.
+//! Leader election on a Lease. It only saves work: every write checks a `resourceVersion`, so two
+//! replicas that both believe that they lead do no harm.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -8,23 +8,22 @@ use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v
 use kube::{Api, Client, api::PostParams};
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
-use crate::operator::{
-    config::act::{explain, is_outdated},
-    context::World,
-};
+use super::ApiError;
+use crate::cluster::Collection;
 
 const NAME: &str = "keenauth-operator";
 /// How long the others wait for a Lease that has stopped changing.
 const DURATION: Duration = Duration::from_secs(15);
 /// How long a leader goes on without a renewal. It is less, so that it stops first.
 const DEADLINE: Duration = Duration::from_secs(10);
-const RETRY: Duration = Duration::from_secs(2);
+const INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Candidate {
-    leases: Api<Lease>,
+    client: Client,
     identity: String,
-    /// The Lease's version, and since when we have seen that one. Clocks are never compared.
-    seen: (Option<String>, Instant),
+    seen_version: Option<String>,
+    /// Since when the Lease has had that version, by our own clock. Clocks are never compared.
+    seen_since: Instant,
 }
 
 impl Candidate {
@@ -33,60 +32,79 @@ impl Candidate {
         let host =
             std::env::var("HOSTNAME").unwrap_or_else(|_| format!("{:016x}", fastrand::u64(..)));
         let identity = format!("{host}_{}", listens_on.port());
-        Self { leases: Api::default_namespaced(client), identity, seen: (None, Instant::now()) }
+        Self { client, identity, seen_version: None, seen_since: Instant::now() }
     }
 
-    /// Never returns.
-    pub async fn campaign(&mut self, world: &'static World) {
+    /// Never returns. After each try it tells `report` whether this replica leads.
+    pub async fn campaign(&mut self, report: impl Fn(bool)) {
         let mut leads_until = None;
         loop {
             let started = Instant::now();
-            match timeout_at(leads_until.unwrap_or(started + DEADLINE), self.try_to_lead()).await {
-                Ok(Ok(leads)) => leads_until = leads.then_some(started + DEADLINE),
-                Ok(Err(error)) if !is_outdated(&error) => {
-                    tracing::warn!("cannot use the Lease {NAME}: {}", explain(&error));
-                }
-                _ => {}
+            let deadline = leads_until.unwrap_or(started + DEADLINE);
+            match timeout_at(deadline, self.try_to_lead()).await {
+                Ok(Ok(true)) => leads_until = Some(started + DEADLINE),
+                Ok(Ok(false)) => leads_until = None,
+                Ok(Err(ApiError::Outdated { .. })) | Err(_) => {}
+                Ok(Err(error)) => tracing::warn!("cannot use the Lease {NAME}: {error}"),
             }
-            leads_until.take_if(|until| *until <= Instant::now());
-            world.lead(leads_until.is_some());
-            sleep_until(leads_until.into_iter().fold(started + RETRY, Instant::min)).await;
+            leads_until = leads_until.filter(|until| *until > Instant::now());
+            report(leads_until.is_some());
+            let next_try = started + INTERVAL;
+            sleep_until(leads_until.map_or(next_try, |until| until.min(next_try))).await;
         }
     }
 
-    async fn try_to_lead(&mut self) -> kube::Result<bool> {
-        let stored = self.leases.get_opt(NAME).await?;
-        let mut lease = stored.clone().unwrap_or_default();
-        if self.seen.0 != lease.metadata.resource_version {
-            self.seen = (lease.metadata.resource_version.clone(), Instant::now());
+    async fn try_to_lead(&mut self) -> Result<bool, ApiError> {
+        let mut lease = self.read().await?;
+        if self.seen_version != lease.metadata.resource_version {
+            self.seen_version = lease.metadata.resource_version.clone();
+            self.seen_since = Instant::now();
         }
-        let (spec, now) = (lease.spec.get_or_insert_default(), Some(MicroTime(Timestamp::now())));
-        match spec.holder_identity.replace(self.identity.clone()).filter(|it| !it.is_empty()) {
-            Some(holder) if holder == self.identity => {}
-            Some(_) if self.seen.1.elapsed() < DURATION => return Ok(false),
-            _ => {
-                spec.acquire_time = now.clone();
-                spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count + 1));
+        let spec = lease.spec.get_or_insert_default();
+        let holder = spec.holder_identity.as_deref().unwrap_or_default();
+        let now = Some(MicroTime(Timestamp::now()));
+        if holder != self.identity {
+            if !holder.is_empty() && self.seen_since.elapsed() < DURATION {
+                return Ok(false);
             }
+            spec.holder_identity = Some(self.identity.clone());
+            spec.acquire_time = now.clone();
+            spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count + 1));
         }
-        (spec.renew_time, spec.lease_duration_seconds) = (now, Some(DURATION.as_secs() as i32));
-        lease.metadata.name = Some(NAME.into());
-        match stored {
-            Some(_) => self.leases.replace(NAME, &PostParams::default(), &lease).await?,
-            None => self.leases.create(&PostParams::default(), &lease).await?,
-        };
+        spec.renew_time = now;
+        spec.lease_duration_seconds = Some(DURATION.as_secs() as i32);
+        self.write(lease).await?;
         Ok(true)
     }
 
     /// Lets another replica take over without waiting.
     pub async fn resign(self) {
-        let release = async {
-            let mut lease = self.leases.get(NAME).await?;
-            if lease.spec.get_or_insert_default().holder_identity.take() == Some(self.identity) {
-                self.leases.replace(NAME, &PostParams::default(), &lease).await?;
-            }
-            kube::Result::Ok(())
+        timeout(INTERVAL, self.release()).await.ok();
+    }
+
+    async fn release(&self) -> kube::Result<()> {
+        let mut lease = self.read().await?;
+        let spec = lease.spec.get_or_insert_default();
+        if spec.holder_identity.as_ref() != Some(&self.identity) {
+            return Ok(());
+        }
+        spec.holder_identity = None;
+        self.write(lease).await
+    }
+
+    /// An empty one if there is none.
+    async fn read(&self) -> kube::Result<Lease> {
+        let leases = Collection::of::<Lease>(&self.client, Some(self.client.default_namespace()));
+        Ok(leases.get_parsed(NAME).await?.unwrap_or_default())
+    }
+
+    async fn write(&self, mut lease: Lease) -> kube::Result<()> {
+        let leases = Api::default_namespaced(self.client.clone());
+        lease.metadata.name = Some(NAME.into());
+        match lease.metadata.resource_version {
+            Some(_) => leases.replace(NAME, &PostParams::default(), &lease).await?,
+            None => leases.create(&PostParams::default(), &lease).await?,
         };
-        timeout(RETRY, release).await.map(|_: kube::Result<()>| ()).ok();
+        Ok(())
     }
 }

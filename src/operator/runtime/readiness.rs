@@ -1,4 +1,4 @@
-//! Whether this replica may work: it leads, every watch is current, and it is not stopping.
+//! Whether this replica may work: it leads, every part is ready, and it is not stopping.
 
 use std::collections::BTreeMap;
 
@@ -13,47 +13,44 @@ struct State {
 }
 
 impl State {
-    fn is_open(&self) -> bool {
+    fn may_work(&self) -> bool {
         self.unready.is_empty() && self.leads && !self.stopping
     }
 }
 
 #[derive(Default)]
-pub struct Gate {
+pub struct Readiness {
     state: watch::Sender<State>,
-    inside: RwLock<()>,
+    working: RwLock<()>,
 }
 
-impl Gate {
-    /// Waits until it is open. A stop waits for the guard.
-    pub async fn enter(&self) -> RwLockReadGuard<'_, ()> {
-        self.state
-            .subscribe()
-            .wait_for(State::is_open)
-            .await
-            .map(drop)
-            .expect("we hold the sender");
-        self.inside.read().await
+impl Readiness {
+    /// Waits until this replica may work. A stop waits for the guard.
+    pub async fn start_work(&self) -> RwLockReadGuard<'_, ()> {
+        let mut state = self.state.subscribe();
+        drop(state.wait_for(State::may_work).await.expect("we hold the sender"));
+        self.working.read().await
     }
 
-    pub fn is_open(&self) -> bool {
-        self.state.borrow().is_open()
+    pub fn may_work(&self) -> bool {
+        self.state.borrow().may_work()
     }
 
-    /// Closes it for good, and waits for those inside.
-    pub async fn close(&self) {
+    /// Lets no more work start, and waits for what is under way.
+    pub async fn stop(&self) {
         self.state.send_modify(|state| state.stopping = true);
-        drop(self.inside.write().await);
+        drop(self.working.write().await);
     }
 
     /// Returns whether that is news.
-    pub fn unready(&self, part: &str, why: &str) -> bool {
+    pub fn set_unready(&self, part: &str, why: &str) -> bool {
         self.state.send_if_modified(|state| {
-            state.unready.insert(part.into(), why.into()).as_deref() != Some(why)
+            let earlier = state.unready.insert(part.into(), why.into());
+            earlier.as_deref() != Some(why)
         })
     }
 
-    pub fn ready(&self, part: &str) {
+    pub fn set_ready(&self, part: &str) {
         self.state.send_if_modified(|state| state.unready.remove(part).is_some());
     }
 

@@ -1,106 +1,104 @@
 //! The objects of one kind, indexed by what each refers to.
-//!
-//! Our own writes are stored as they succeed, so a pass never sees older objects than the pass
-//! before it wrote, and the watch's echo of a write wakes nobody.
 
 use std::{
     collections::{BTreeSet, HashMap},
     sync::Arc,
 };
 
-use crate::crd::SourceKind;
-use crate::operator::Key;
-
-/// What kind of object is referred to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Target {
-    Config,
-    Environment,
-    Secret,
-    ConfigMap,
-    Source(SourceKind),
-}
+use crate::cluster::{ObjectKey, Version};
 
 pub trait Refers {
-    fn references(&self, own: &Key) -> Vec<(Target, Key)>;
+    /// Names another object, and its kind.
+    type Reference: Clone + Ord;
+
+    fn references(&self, _own: &ObjectKey) -> Vec<Self::Reference> {
+        Vec::new()
+    }
 }
 
-/// A `resourceVersion`. Those of one kind are ordered as numbers.
-pub fn version(text: Option<&str>) -> u64 {
-    text.and_then(|text| text.parse().ok()).unwrap_or(0)
-}
+/// The start of a list. Marks are ordered in time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ListMark(u64);
 
 struct Entry<T> {
     object: Arc<T>,
-    version: u64,
-    /// The store's `clock` when the object was last known to exist.
-    seen: u64,
+    version: Version,
+    /// The newest list that had started when the object was last known to exist.
+    seen_in: ListMark,
 }
 
-pub struct Store<T> {
-    entries: HashMap<Key, Entry<T>>,
+pub struct Store<T: Refers> {
+    entries: HashMap<ObjectKey, Entry<T>>,
     /// What is referred to, and by whom.
-    index: BTreeSet<(Target, Key, Key)>,
-    clock: u64,
+    index: BTreeSet<(T::Reference, ObjectKey)>,
+    newest_list: ListMark,
 }
 
-impl<T> Default for Store<T> {
+impl<T: Refers> Default for Store<T> {
     fn default() -> Self {
-        Self { entries: HashMap::new(), index: BTreeSet::new(), clock: 0 }
+        Self { entries: HashMap::new(), index: BTreeSet::new(), newest_list: ListMark::default() }
     }
 }
 
 impl<T: Refers> Store<T> {
-    pub fn get(&self, key: &Key) -> Option<&Arc<T>> {
+    pub fn get(&self, key: &ObjectKey) -> Option<&Arc<T>> {
         self.entries.get(key).map(|entry| &entry.object)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Arc<T>)> {
-        self.entries.iter().map(|(key, entry)| (key, &entry.object))
-    }
-
-    pub fn referring(&self, target: Target, to: &Key) -> impl Iterator<Item = (&Key, &Arc<T>)> {
-        let from = self.index.range((target, to.clone(), Key::default())..);
-        let keys = from.take_while(move |(t, key, _)| (*t, key) == (target, to));
-        keys.filter_map(|(_, _, key)| Some((key, self.get(key)?)))
-    }
-
-    pub fn version(&self, key: &Key) -> Option<u64> {
+    pub fn version(&self, key: &ObjectKey) -> Option<Version> {
         self.entries.get(key).map(|entry| entry.version)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&ObjectKey, &Arc<T>)> {
+        self.entries.iter().map(|(key, entry)| (key, &entry.object))
+    }
+
+    /// In the order of their keys.
+    pub fn referring_to(&self, to: T::Reference) -> impl Iterator<Item = (&ObjectKey, &Arc<T>)> {
+        let from_first = self.index.range((to.clone(), ObjectKey::default())..);
+        let referring = from_first.take_while(move |(reference, _)| *reference == to);
+        referring.map(|(_, key)| (key, &self.entries[key].object))
+    }
+
     /// Returns what it replaces.
-    pub fn replace(&mut self, key: &Key, new: Option<(Arc<T>, u64)>) -> Option<Arc<T>> {
-        let old = self.entries.remove(key).map(|entry| entry.object);
-        for (target, to) in old.iter().flat_map(|old| old.references(key)) {
-            self.index.remove(&(target, to, key.clone()));
-        }
-        if let Some((object, version)) = new {
-            let references = object.references(key).into_iter();
-            self.index.extend(references.map(|(target, to)| (target, to, key.clone())));
-            self.entries.insert(key.clone(), Entry { object, version, seen: self.clock });
-        }
+    pub fn insert(&mut self, key: &ObjectKey, object: Arc<T>, version: Version) -> Option<Arc<T>> {
+        let old = self.remove(key);
+        self.index.extend(object.references(key).into_iter().map(|to| (to, key.clone())));
+        self.entries.insert(key.clone(), Entry { object, version, seen_in: self.newest_list });
         old
     }
 
-    /// Marks the start of a list.
-    pub fn tick(&mut self) -> u64 {
-        self.clock += 1;
-        self.clock
+    pub fn remove(&mut self, key: &ObjectKey) -> Option<Arc<T>> {
+        let old = self.entries.remove(key)?.object;
+        for to in old.references(key) {
+            self.index.remove(&(to, key.clone()));
+        }
+        Some(old)
     }
 
-    /// Whether a listed version should replace ours. Unless we wrote ours during the list, even an
+    pub fn start_list(&mut self) -> ListMark {
+        self.newest_list.0 += 1;
+        self.newest_list
+    }
+
+    /// Whether a listed version should replace ours. Unless ours was stored during the list, even an
     /// older one does: etcd may have been restored.
-    pub fn is_news_in_list(&mut self, key: &Key, version: u64, started: u64) -> bool {
-        let Some(entry) = self.entries.get_mut(key) else { return true };
-        let written_since = std::mem::replace(&mut entry.seen, self.clock) >= started;
-        version > entry.version || version < entry.version && !written_since
+    pub fn is_news_in_list(&self, key: &ObjectKey, version: Version, list: ListMark) -> bool {
+        let Some(entry) = self.entries.get(key) else { return true };
+        version > entry.version || (version < entry.version && entry.seen_in < list)
+    }
+
+    pub fn mark_listed(&mut self, key: &ObjectKey) {
+        if let Some(entry) = self.entries.get_mut(key) {
+            entry.seen_in = self.newest_list;
+        }
     }
 
     /// What a list of one namespace, or of all, has shown to be gone.
-    pub fn unlisted(&self, namespace: Option<&str>, started: u64) -> Vec<Key> {
-        let covered = |key: &Key| namespace.is_none_or(|namespace| key.namespace == namespace);
-        let gone = self.entries.iter().filter(|(key, entry)| covered(key) && entry.seen < started);
+    pub fn unlisted(&self, namespace: Option<&str>, list: ListMark) -> Vec<ObjectKey> {
+        let is_covered = |key: &ObjectKey| namespace.is_none_or(|listed| key.namespace == listed);
+        let gone =
+            self.entries.iter().filter(|(key, entry)| is_covered(key) && entry.seen_in < list);
         gone.map(|(key, _)| key.clone()).collect()
     }
 }

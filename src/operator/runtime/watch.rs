@@ -1,191 +1,112 @@
-//! Keeps the cache current. While a watch is broken nothing is decided, since a rejection or an
-//! edit could be missing from it.
+//! Lists a collection and then watches it, and notices when the watch has gone silent.
 
-use std::{fmt::Debug, pin::pin, time::Duration};
+use std::{pin::pin, time::Duration};
 
 use futures::StreamExt;
-use k8s_openapi::api::core::v1::ConfigMap;
-use kube::{
-    Api, Resource,
-    api::{ApiResource, PartialObjectMeta},
-    runtime::watcher::{self, Event, watcher},
-};
-use serde::de::DeserializeOwned;
-use tokio::time::sleep;
+use kube::api::WatchEvent;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::crd::{
-    KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, names::USE_LABEL,
-};
-use crate::operator::{
-    Key, Labelled,
-    cache::Cached,
-    config::act::explain,
-    context::{By, World},
-    environment::rate_limit::backoff,
-    flux,
-    runtime::raw::Raw,
-    runtime::store::{Target, version},
-};
+use super::{Backoff, Readiness, explain};
+use crate::cluster::{Collection, Raw, Version, errors::status_code};
 
-/// A page is held in memory whole, and a plan can be 500 KiB.
-const PAGE: u32 = 100;
+/// The API server is asked to end each watch after this long, which is a sign of life even when
+/// nothing changes.
+const LASTS: Duration = Duration::from_secs(25);
+/// A watch that has neither sent anything nor ended for this long is dead.
+const SILENCE: Duration = Duration::from_secs(40);
 /// However long the API server was away, work resumes this soon after its return.
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
-/// How often to look whether Flux has been installed.
+/// How often to look whether a kind that is optional has been installed.
 const LOOK_AGAIN: Duration = Duration::from_secs(15);
 
-pub fn start(world: &'static World) {
-    let everywhere = world.namespaces.is_empty().then_some(None);
-    for namespace in world.namespaces.iter().map(|it| Some(it.as_str())).chain(everywhere) {
-        let config = watcher::Config::default().page_size(PAGE);
-        fill::<KeenauthEnvironment>(world, namespace, config.clone());
-        fill::<KeenauthConfig>(world, namespace, config.clone());
-        fill::<KeenauthPlan>(world, namespace, config.clone());
-        fill::<KeenauthApproval>(world, namespace, config.clone());
-        fill::<Labelled>(world, namespace, config.clone().labels(USE_LABEL));
-        // These are read when they are needed, so none is kept.
-        let maps: Api<PartialObjectMeta<ConfigMap>> = match namespace {
-            Some(namespace) => Api::namespaced(world.client.clone(), namespace),
-            None => Api::all(world.client.clone()),
-        };
-        require(
-            world,
-            "configmaps",
-            namespace,
-            maps,
-            config.clone(),
-            touching(world, Target::ConfigMap),
-        );
-        for kind in flux::KINDS {
-            let (api, config) = (raw_api(world, namespace, &flux::resource(kind)), config.clone());
-            tokio::spawn(async move {
-                loop {
-                    let error =
-                        follow(&api, &config, &mut touching(world, Target::Source(kind))).await;
-                    tracing::debug!(?kind, %error, "not watching this Flux source");
-                    sleep(LOOK_AGAIN).await;
-                }
-            });
-        }
-    }
+/// Whoever is told what a collection holds.
+pub trait Observer {
+    fn list_started(&mut self);
+    fn listed(&mut self, object: Raw);
+    fn list_ended(&mut self, version: Version);
+    fn changed(&mut self, object: Raw);
+    fn deleted(&mut self, object: Raw);
 }
 
-fn raw_api(world: &World, namespace: Option<&str>, resource: &ApiResource) -> Api<Raw> {
-    match namespace {
-        Some(namespace) => Api::namespaced_with(world.client.clone(), namespace, resource),
-        None => Api::all_with(world.client.clone(), resource),
-    }
-}
-
-fn touching<K: Resource>(world: &'static World, target: Target) -> impl FnMut(Event<K>) {
-    move |event| {
-        if let Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) = event {
-            world.edit(|cache, concerned| cache.touch(target, &Key::of(&object), concerned));
-        }
-    }
-}
-
-fn fill<K: Cached>(
-    world: &'static World,
-    namespace: Option<&'static str>,
-    config: watcher::Config,
+/// Keeps `observer` current. While it is not, `part` is not ready, since any change could be missing.
+pub async fn follow_required(
+    collection: Collection,
+    mut observer: impl Observer,
+    readiness: &Readiness,
+    part: &str,
 ) {
-    let identity = |raw: &Raw| (Key::of(raw), version(raw.meta().resource_version.as_deref()));
-    let read = |raw: &Raw, version| K::parse(raw.json.get()).map(|object| (object, version));
-    let (resource, mut started) = (K::resource(), 0);
-    let api = raw_api(world, namespace, &resource);
-    require(world, &resource.plural, namespace, api, config, move |event| match event {
-        Event::Init => started = K::store(&mut world.cache.write()).tick(),
-        Event::InitApply(raw) => {
-            let (key, version) = identity(&raw);
-            let mut cache = world.cache.write();
-            if K::store(&mut cache).is_news_in_list(&key, version, started) {
-                let judged = K::store(&mut cache).version(&key);
-                drop(cache);
-                world.store(&key, read(&raw, version), By::Others, |now| {
-                    now == judged || now < Some(version)
-                });
-            }
-        }
-        Event::InitDone => {
-            let gone = K::store(&mut world.cache.write()).unlisted(namespace, started);
-            gone.iter().for_each(|key| world.store::<K>(key, None, By::Others, |_| true));
-        }
-        Event::Apply(raw) => {
-            let (key, version) = identity(&raw);
-            let is_news = |cached| cached < Some(version);
-            let cached = K::store(&mut world.cache.write()).version(&key);
-            if is_news(cached) {
-                world.store(&key, read(&raw, version), By::Others, is_news);
-            }
-        }
-        Event::Delete(raw) => {
-            let (key, version) = identity(&raw);
-            world.store::<K>(&key, None, By::Others, |cached| cached <= Some(version));
-        }
-    });
-}
-
-/// Starts a watch without which the operator is not ready.
-fn require<K>(
-    world: &'static World,
-    plural: &str,
-    namespace: Option<&str>,
-    api: Api<K>,
-    config: watcher::Config,
-    mut handle: impl FnMut(Event<K>) + Send + 'static,
-) where
-    K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
-{
-    let part = format!("{plural} in {}", namespace.unwrap_or("all namespaces"));
-    world.gate.unready(&part, "not listed yet");
-    tokio::spawn(async move {
-        let mut waits = backoff();
-        loop {
-            let mut handle = |event| {
-                let is_listed = matches!(event, Event::InitDone);
-                if matches!(event, Event::Apply(_)) {
-                    waits = backoff();
-                }
-                handle(event);
-                if is_listed {
-                    world.gate.ready(&part);
-                }
-            };
-            match follow(&api, &config, &mut handle).await {
-                kube::Error::Api(status) if status.code == 410 => {
-                    world.gate.unready(&part, "being listed again");
-                }
-                error if world.gate.unready(&part, &explain(&error)) => {
-                    tracing::error!("cannot watch {part}: {}", explain(&error));
-                }
-                _ => {}
-            }
-            sleep(waits.next().unwrap_or_default().min(LONGEST_PAUSE)).await;
-        }
-    });
-}
-
-/// Lists and watches until the first error. Only a new list would tell when a resumed watch has
-/// caught up.
-async fn follow<K>(
-    api: &Api<K>,
-    config: &watcher::Config,
-    handle: &mut impl FnMut(Event<K>),
-) -> kube::Error
-where
-    K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
-{
-    use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
-    let mut events = pin!(watcher(api.clone(), config.clone()));
+    let mut backoff = Backoff::default();
     loop {
-        match events.next().await.expect("a watcher never ends") {
-            Ok(event) => handle(event),
-            Err(InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error)) => {
-                return error;
+        let started = Instant::now();
+        let Err(error) = follow(&collection, &mut observer, || readiness.set_ready(part)).await;
+        if status_code(&error) == Some(410) {
+            readiness.set_unready(part, "being listed again");
+        } else if readiness.set_unready(part, &explain(&error)) {
+            tracing::error!("cannot watch {part}: {}", explain(&error));
+        }
+        if started.elapsed() > LASTS {
+            backoff.reset();
+        }
+        sleep(backoff.next_wait().min(LONGEST_PAUSE)).await;
+    }
+}
+
+/// The same for a kind that need not be installed.
+pub async fn follow_optional(collection: Collection, mut observer: impl Observer, part: &str) {
+    loop {
+        let Err(error) = follow(&collection, &mut observer, || {}).await;
+        tracing::debug!("not watching {part}: {}", explain(&error));
+        sleep(LOOK_AGAIN).await;
+    }
+}
+
+/// Ends at the first error. Only a new list would tell when a broken watch has caught up.
+async fn follow(
+    collection: &Collection,
+    observer: &mut impl Observer,
+    on_listed: impl FnOnce(),
+) -> kube::Result<std::convert::Infallible> {
+    observer.list_started();
+    let mut version = collection.list(|object| observer.listed(object)).await?;
+    observer.list_ended(version);
+    on_listed();
+    loop {
+        let started = Instant::now();
+        version = watch_once(collection, observer, version).await?;
+        // A proxy that ends every watch at once must not cause a tight loop.
+        sleep_until(started + Duration::from_secs(1)).await;
+    }
+}
+
+/// Returns the version to go on from.
+async fn watch_once(
+    collection: &Collection,
+    observer: &mut impl Observer,
+    mut version: Version,
+) -> kube::Result<Version> {
+    let mut events = pin!(unless_silent(collection.watch(version, LASTS)).await??);
+    while let Some(event) = unless_silent(events.next()).await? {
+        match event? {
+            WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                version = object.version;
+                observer.changed(object);
             }
-            Err(WatchError(status)) => return kube::Error::Api(status),
-            Err(other) => return kube::Error::Service(other.into()),
+            WatchEvent::Deleted(object) => {
+                version = object.version;
+                observer.deleted(object);
+            }
+            WatchEvent::Bookmark(bookmark) => {
+                version = Version::parse(Some(&bookmark.metadata.resource_version));
+            }
+            WatchEvent::Error(status) => return Err(kube::Error::Api(status)),
         }
     }
+    Ok(version)
+}
+
+async fn unless_silent<T>(next: impl Future<Output = T>) -> kube::Result<T> {
+    timeout(SILENCE, next).await.map_err(|_| {
+        let seconds = SILENCE.as_secs();
+        kube::Error::Service(format!("the watch has been silent for {seconds} seconds").into())
+    })
 }

@@ -1,4 +1,7 @@
 //! Where secrets come from, and how they are remembered without their values.
 
-pub mod hash_key;
-pub mod sources;
+mod hash_key;
+mod sources;
+
+pub use hash_key::HashKey;
+pub use sources::{LabelledSecret, NamedSecret, SecretSources};

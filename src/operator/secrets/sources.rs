@@ -9,23 +9,24 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::operator::Key;
+use crate::cluster::ObjectKey;
 use crate::{
     api::{Error, ErrorBody},
     crd::names::{USE_CLIENT_SECRETS, USE_LABEL},
 };
+use aho_corasick::{AhoCorasick, MatchKind};
 
 /// A shorter value would be found in ordinary words.
 const SHORTEST_SECRET: usize = 6;
 
 #[derive(Debug)]
-pub struct Labelled {
+pub struct LabelledSecret {
     usage: String,
     /// `None` for an entry that is not text.
     values: BTreeMap<String, Option<SecretString>>,
 }
 
-impl From<Secret> for Labelled {
+impl From<Secret> for LabelledSecret {
     fn from(secret: Secret) -> Self {
         let usage = secret.labels().get(USE_LABEL).cloned().unwrap_or_default();
         let values = secret.data.into_iter().flatten().map(|(name, bytes)| {
@@ -39,29 +40,29 @@ impl From<Secret> for Labelled {
     }
 }
 
-impl Labelled {
+impl LabelledSecret {
     fn entries(&self) -> impl Iterator<Item = (&String, Option<&str>)> {
         self.values.iter().map(|(name, value)| (name, value.as_ref().map(|it| it.expose_secret())))
     }
 }
 
-impl PartialEq for Labelled {
+impl PartialEq for LabelledSecret {
     fn eq(&self, other: &Self) -> bool {
         self.usage == other.usage && self.entries().eq(other.entries())
     }
 }
 
 /// A Secret that an object names, as far as the operator can see it.
-#[derive(Clone, Debug)]
-pub struct Named {
-    pub key: Key,
-    pub secret: Option<Arc<Labelled>>,
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedSecret {
+    pub key: ObjectKey,
+    pub secret: Option<Arc<LabelledSecret>>,
 }
 
-impl Named {
+impl NamedSecret {
     /// The value of an entry, or why there is none and what to do.
     pub fn value(&self, usage: &str, entry: &str) -> Result<&SecretString, String> {
-        let Key { namespace, name } = &self.key;
+        let ObjectKey { namespace, name } = &self.key;
         let Some(secret) = &self.secret else {
             return Err(format!(
                 "the Secret {name} does not exist or lacks its label; create it, and run `kubectl \
@@ -88,27 +89,40 @@ impl Named {
 }
 
 /// The Secrets that a config's `secretsFrom` lists.
-#[derive(Clone, Debug, Default)]
-pub struct Supply(pub Vec<Named>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SecretSources(pub Vec<NamedSecret>);
 
-impl Supply {
+impl SecretSources {
     /// Takes the values out of an environment's reply, which may echo one that it has stored.
-    pub fn redact(&self, error: &mut Error) {
-        let Error::Refused(refusal) = error else { return };
+    pub fn redact(&self, error: Error) -> Error {
+        let Error::Refused(mut refusal) = error else { return error };
         let ErrorBody { code, message, errors, required_permissions } = &mut refusal.body;
-        let problems = errors.iter_mut().flat_map(|it| [&mut it.pointer, &mut it.message]);
-        let secrets = self.0.iter().filter_map(|named| named.secret.as_deref());
-        let values = secrets.flat_map(Labelled::entries).filter_map(|(_, value)| value);
-        let values: BTreeSet<_> = values.filter(|value| value.len() >= SHORTEST_SECRET).collect();
-        for text in [code, message].into_iter().chain(problems).chain(required_permissions) {
-            // In reverse order, a value comes before one that it starts with.
-            values.iter().rev().for_each(|value| *text = text.replace(value, "[secret]"));
+        let mut texts = vec![code, message];
+        texts.extend(errors.iter_mut().flat_map(|it| [&mut it.pointer, &mut it.message]));
+        texts.extend(required_permissions);
+        let longest = texts.iter().map(|text| text.len()).max().unwrap_or_default();
+        let values: BTreeSet<&str> = self
+            .values()
+            .filter(|value| (SHORTEST_SECRET..=longest).contains(&value.len()))
+            .collect();
+        let mut searcher = AhoCorasick::builder();
+        let searcher = searcher.match_kind(MatchKind::LeftmostLongest).build(&values);
+        let searcher = searcher.expect("Secrets are far smaller than its limits");
+        let replacements = vec!["[secret]"; values.len()];
+        for text in texts {
+            *text = searcher.replace_all(text, &replacements);
         }
+        Error::Refused(refusal)
+    }
+
+    fn values(&self) -> impl Iterator<Item = &str> {
+        let secrets = self.0.iter().filter_map(|named| named.secret.as_deref());
+        secrets.flat_map(LabelledSecret::entries).filter_map(|(_, value)| value)
     }
 
     /// The value that a placeholder names, or why there is none and what to do.
     pub fn value(&self, name: &str) -> Result<&SecretString, String> {
-        let (mut found, mut faults) = (None::<(&Named, &SecretString)>, Vec::new());
+        let (mut found, mut faults) = (None::<(&NamedSecret, &SecretString)>, Vec::new());
         for named in &self.0 {
             match (named.value(USE_CLIENT_SECRETS, name), found) {
                 (Ok(value), Some((first, other)))

@@ -14,6 +14,8 @@ tests:
       - {series: 'keenauth_oldest_waiting_plan_age_seconds{pod="a"}', values: 0+60x90}
       - {series: 'keenauth_environment_requests_total{pod="a",status="304"}', values: 0+1x90}
       - {series: 'keenauth_environment_requests_total{pod="a",status="503"}', values: 0+0x60 1+0x30}
+      - {series: 'keenauth_audit_records_waiting{pod="a"}', values: 0+0x69 1 0+0x20}
+      - {series: 'keenauth_audit_records_lost_total{pod="a"}', values: 0+0x90}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 70m, exp_samples: []}
 
@@ -42,11 +44,13 @@ tests:
       - {series: 'keenauth_oldest_waiting_plan_age_seconds{pod="a"}', values: 86000+60x90}
       - {series: 'keenauth_environment_requests_total{pod="a",status="304"}', values: 0+1x90}
       - {series: 'keenauth_environment_requests_total{pod="a",status="error"}', values: 0+1x90}
+      - {series: 'keenauth_audit_records_lost_total{pod="a"}', values: 0+0x60 1+0x30}
     promql_expr_test:
       - expr: *firing
         eval_time: 70m
         exp_samples:
           - {labels: '{alertname="KeenauthApprovalPolicyMissing"}', value: 1}
+          - {labels: '{alertname="KeenauthAuditRecordsLost"}', value: 1}
           - {labels: '{alertname="KeenauthConfigStalled"}', value: 1}
           - {labels: '{alertname="KeenauthDrift"}', value: 1}
           - {labels: '{alertname="KeenauthSecretMissing"}', value: 1}

@@ -37,7 +37,7 @@ fn dashboard_queries() -> Vec<String> {
 
 #[test]
 fn promtool_accepts_the_rules_that_the_chart_renders() {
-    assert!(check_rules(&rendered("PrometheusRule")["spec"]).contains("7 rules found"));
+    assert!(check_rules(&rendered("PrometheusRule")["spec"]).contains("8 rules found"));
 }
 
 #[test]

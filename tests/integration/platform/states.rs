@@ -130,6 +130,8 @@ fn rules(reason: Reason, namespace: &str) -> Value {
         Reason::AwaitingApproval | Reason::PlanExpired | Reason::PlanRejected => {
             json!({"approval": null})
         }
+        // The first difference after an apply is taken for drift.
+        Reason::NotConverging => json!({"approval": {"auto": {"drift": true}}}),
         Reason::PlanOnly => json!({"mode": "PlanOnly"}),
         Reason::OutsideWindow => {
             json!({"applyWindows": [{"schedule": "0 0 1 1 *", "duration": "1s"}]})

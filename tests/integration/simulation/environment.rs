@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use keenauth::{
     api::{ApplyRequest, Error, ErrorBody, Export, PlanReply, PlanStatus, Refusal},
     document::{Document, Kind, Resource, Strictness, Value},
-    operator::config::decide::Snapshot,
+    operator::environment::Snapshot,
     plan::{self, Action, State, Stored},
 };
 use secrecy::ExposeSecret;
@@ -35,12 +35,18 @@ pub fn refusal(status: u16, code: &str, retry_after: Option<Duration>) -> Error 
 }
 
 impl Environment {
+    pub fn version(&self) -> String {
+        self.writes.to_string()
+    }
+
     pub fn export(&self) -> Snapshot {
         let entries = Kind::KNOWN.iter().flat_map(|kind| {
             self.state.of_kind(kind).map(|(key, it)| Resource::entry(kind, key, it.spec.clone()))
         });
         let document = Value::object([("resources", Value::array(entries))]);
-        let export = Export { document, etag: Some(self.writes.to_string()), environment_id: None };
+        let etag = Some(self.version());
+        let export =
+            Export { document, bytes: 0, etag, environment_id: None, has_plan_quota: true };
         Snapshot::new(&export, "env_1", None).unwrap()
     }
 

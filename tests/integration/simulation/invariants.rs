@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use keenauth::{
     api::ApplyRequest,
     cluster::{assemble, stored},
-    crd::{self, Decision, KeenauthPlan, Phase},
-    document::{Document, Value},
-    operator::config::decide::Write,
+    crd::{
+        self, Decision, KeenauthConfig, KeenauthConfigStatus, KeenauthPlan, KeenauthPlanStatus,
+        Mode, Phase,
+    },
+    document::{Document, ReadLimits, Value},
+    operator::cache::Cache,
     plan::{Action, Record, Risk, SecretReason},
 };
 use kube::ResourceExt;
@@ -29,53 +32,50 @@ pub struct Auditor {
 }
 
 impl Auditor {
-    pub fn check_write(&mut self, cluster: &Cluster, write: &Write) {
-        match write {
-            Write::Plan { plan, create, status, notices } => {
-                assert!(!plan.phase().is_some_and(Phase::is_final), "a plan changed after its end");
-                assert!(!format!("{status:?} {notices:?}").contains(MARKER));
-                let name = (plan.name_any(), plan.owner_references()[0].uid.clone());
-                assert!(create.is_none() || !self.names.contains(&name), "{name:?} is used again");
-                let took_effect = self.applied.contains(&plan.spec.digest.to_string());
-                if let Some(phase) = status.phase.filter(|phase| phase.is_final()) {
-                    assert_eq!(phase == Phase::Applied, took_effect, "{name:?} ends as {phase}");
-                }
-            }
-            Write::Config { config, status, .. } => {
-                let has = |type_| {
-                    crd::condition(&status.conditions, type_).is_some_and(|it| it.status == "True")
-                };
-                assert_eq!(
-                    ["Ready", "Reconciling", "Stalled"].into_iter().filter(|it| has(it)).count(),
-                    1
-                );
-                assert!(!serde_json::to_string(status).unwrap().contains(MARKER));
-                let shown = status.plan.as_ref().and_then(|plan| plan.name.clone());
-                self.names.extend(shown.zip(config.uid()));
-            }
-            Write::DeletePlan(plan) => {
-                assert!(cluster.plans[&plan.name_any()].phase().is_none_or(Phase::is_final));
-            }
-            Write::Approval(..) => {}
+    pub fn check_new_plan(&self, plan: &KeenauthPlan) {
+        let name = (plan.name_any(), plan.owner_references()[0].uid.clone());
+        assert!(!self.names.contains(&name), "{name:?} is used again");
+    }
+
+    pub fn check_plan_status(&self, plan: &KeenauthPlan, status: &KeenauthPlanStatus) {
+        assert!(!plan.has_ended(), "a plan changed after its end");
+        assert!(!format!("{status:?}").contains(MARKER));
+        let took_effect = self.applied.contains(&plan.spec.digest.to_string());
+        if let Some(phase) = status.phase.filter(|phase| phase.is_final()) {
+            assert_eq!(phase == Phase::Applied, took_effect, "{} ends as {phase}", plan.name_any());
         }
     }
 
+    pub fn check_config_status(&mut self, config: &KeenauthConfig, status: &KeenauthConfigStatus) {
+        let has =
+            |type_| crd::condition(&status.conditions, type_).is_some_and(|it| it.status == "True");
+        assert_eq!(["Ready", "Reconciling", "Stalled"].into_iter().filter(|it| has(it)).count(), 1);
+        assert!(!serde_json::to_string(status).unwrap().contains(MARKER));
+        let shown = status.plan.as_ref().and_then(|plan| plan.name.clone());
+        self.names.extend(shown.zip(config.uid()));
+    }
+
+    /// By what the API server holds at this moment, whatever the operator has heard of it.
     pub fn check_apply(
         &mut self,
         cluster: &Cluster,
+        cache: &Cache,
         environment: &Environment,
-        name: &str,
         id: &str,
         request: &ApplyRequest,
     ) {
-        let (plan, sent) = (&cluster.plans[name], environment.find(id));
+        let mut plans = cluster.plans.iter();
+        let (name, plan) =
+            plans.find(|(_, it)| it.status.as_ref().is_some_and(|it| it.id == id)).unwrap();
+        let sent = environment.find(id);
         let (status, config) =
             (plan.status.as_ref().unwrap(), &cluster.configs[&key(&plan.spec.config)]);
         assert_eq!((status.phase, status.id.as_str()), (Some(Phase::Applying), id));
         assert!(cluster.now < sent.expires_at, "an expired plan was sent");
-        assert!(!config.is_suspended());
+        assert!(!config.is_suspended(), "{name} is suspended");
+        assert_eq!(cluster.environment.spec.mode, Mode::Apply, "{name} may only be planned");
 
-        let record = stored::unpack(plan, &[]).unwrap();
+        let record = stored::unpack(name, &plan.spec.digest, &plan.spec.stored, &[]).unwrap();
         assert_eq!(
             (Some(&record.config_uid), record.prune),
             (config.metadata.uid.as_ref(), config.spec.prune)
@@ -95,17 +95,18 @@ impl Auditor {
 
         if environment.would_apply(id) {
             assert!(self.applied.insert(plan.spec.digest.to_string()), "{name} took effect twice");
-            check_effect(cluster, environment, &record, &document_of(cluster, &plan.spec.config));
+            check_effect(cache, environment, &record, &document_of(cluster, &plan.spec.config));
         }
     }
 }
 
-fn check_effect(cluster: &Cluster, environment: &Environment, record: &Record, own: &Document) {
+/// What other configs want is known only from their watch.
+fn check_effect(cache: &Cache, environment: &Environment, record: &Record, own: &Document) {
     for step in &record.changeset.steps {
         let before = environment.state.get(&step.kind, &step.key).map(|it| it.spec.clone());
         assert_eq!(step.before, before.unwrap_or_default(), "another value was shown as lost");
         if step.action == Action::Delete {
-            let mut documents = cluster.configs.keys().map(|it| document_of(cluster, &it.name));
+            let mut documents = cache.configs.iter().map(|(_, config)| document_in(config));
             assert!(
                 documents.all(|it| it.get(&step.kind, &step.key).is_none()),
                 "{} is wanted",
@@ -119,19 +120,18 @@ fn check_effect(cluster: &Cluster, environment: &Environment, record: &Record, o
 }
 
 pub fn document_of(cluster: &Cluster, config: &str) -> Document {
-    assemble::document(
-        &cluster.configs[&key(config)].spec,
-        Vec::new(),
-        keenauth::document::ReadLimits::FULL,
-    )
-    .unwrap()
+    document_in(&cluster.configs[&key(config)])
+}
+
+pub fn document_in(config: &KeenauthConfig) -> Document {
+    assemble::document(&config.spec, Vec::new(), ReadLimits::FULL).unwrap()
 }
 
 fn is_approved(cluster: &Cluster, plan: &KeenauthPlan, record: &Record) -> bool {
     let rules = &cluster.environment.spec.approval;
     let of_plan = cluster
         .approvals
-        .iter()
+        .values()
         .filter(|it| (&it.spec.plan, &it.spec.digest) == (&record.name, &plan.spec.digest));
     let (yes, no): (Vec<_>, Vec<_>) = of_plan.partition(|it| it.spec.decision == Decision::Approve);
     let valid = yes

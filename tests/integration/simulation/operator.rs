@@ -1,24 +1,34 @@
-//! Observing and acting around the real `decide`, one pass at a time, with faults.
+//! The operator's process: its cache and a task for each config, run one step at a time.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    mem,
+    pin::Pin,
+    rc::Rc,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use keenauth::{
-    api::Error,
-    cluster::assemble,
+    cluster::ObjectKey,
     operator::{
-        Budget, HashKey, Key, Lane,
-        config::decide::{Call, Memory, Observed, Snapshot, Write, decide, is_final},
-        fetch::Loaded,
+        cache::{Cache, Connected, Edit, SharedCache, Wakeups},
+        claims::index::changed_claims,
+        config::driver::{Again, Driver},
+        environment::{Snapshot, rate_limit::SharedRateLimit},
+        secrets::HashKey,
     },
-    policy::approvals::Proof,
 };
-use kube::ResourceExt;
+use parking_lot::Mutex;
 
 use super::{
-    cluster::Cluster,
-    environment::{Environment, refusal},
+    cluster::{Cluster, key},
+    environment::Environment,
     invariants::Auditor,
+    io::{Effect, SimulatedIo},
+    watches::Kind,
 };
 
 pub struct Simulation {
@@ -34,39 +44,82 @@ pub struct Simulation {
     pub cost: usize,
     /// Whether to print what happens, as a run that has failed is repeated to.
     pub narrates: bool,
-    key: HashKey,
-    memories: BTreeMap<Key, Memory>,
-    budget: Budget,
-    export: Arc<Snapshot>,
+    /// Makes the live read before an apply read nothing, to show that its loss would be found.
+    pub trusts_the_cache: bool,
+    pub process: Rc<Process>,
+    pub has_died: bool,
+    tasks: BTreeMap<ObjectKey, Task>,
 }
 
-/// Why a pass ended early.
-enum Fault {
-    Failed,
-    Died,
+/// What a restart loses, besides the tasks.
+pub struct Process {
+    pub cache: SharedCache,
+    pub hash_key: HashKey,
+    pub now: Cell<Timestamp>,
+    pub is_planning: Cell<bool>,
+    rate_limit: SharedRateLimit,
+    export: RefCell<Option<Arc<Snapshot>>>,
+    woken: Arc<Mutex<Vec<ObjectKey>>>,
+}
+
+impl Process {
+    fn new(now: Timestamp) -> Self {
+        let woken = Arc::<Mutex<Vec<_>>>::default();
+        let list = woken.clone();
+        Self {
+            cache: SharedCache::new(Cache::default(), move |it: Wakeups| {
+                list.lock().extend(it.configs)
+            }),
+            hash_key: HashKey::new(b"a key"),
+            now: Cell::new(now),
+            is_planning: Cell::new(false),
+            rate_limit: SharedRateLimit::default(),
+            export: RefCell::default(),
+            woken,
+        }
+    }
+}
+
+type Reconcile = Pin<Box<dyn Future<Output = (Driver, Again)>>>;
+
+struct Task {
+    io: SimulatedIo,
+    state: State,
+    /// The config's edit when the last reconcile started.
+    edit: Option<Edit>,
+}
+
+enum State {
+    Idle(Box<Driver>, Again),
+    Running(Reconcile),
+}
+
+enum Step {
+    Deliver(Kind),
+    Connect,
+    Run(ObjectKey),
 }
 
 impl Simulation {
     pub fn new(seed: u64, cluster: Cluster, environment: Environment) -> Self {
         // The operator's jitter comes from this thread's generator.
         fastrand::seed(seed);
-        let (auditor, faults, outage, cost, narrates, memories, budget) = Default::default();
-        let (export, key) = (Arc::new(environment.export()), HashKey::new(b"a key"));
-        let random = fastrand::Rng::with_seed(seed);
-        Self {
+        let mut simulation = Self {
+            process: Rc::new(Process::new(cluster.now)),
             cluster,
             environment,
-            auditor,
-            random,
-            faults,
-            outage,
-            cost,
-            narrates,
-            key,
-            memories,
-            budget,
-            export,
-        }
+            auditor: Auditor::default(),
+            random: fastrand::Rng::with_seed(seed),
+            faults: 0.0,
+            outage: 0,
+            cost: 0,
+            narrates: false,
+            trusts_the_cache: false,
+            has_died: false,
+            tasks: BTreeMap::new(),
+        };
+        simulation.restart();
+        simulation
     }
 
     pub fn tell(&self, what: impl FnOnce() -> String) {
@@ -75,217 +128,142 @@ impl Simulation {
         }
     }
 
+    /// No work starts until everything is listed.
     pub fn restart(&mut self) {
         self.tell(|| "restart".into());
-        (self.memories, self.budget) = Default::default();
-        self.export = Arc::new(self.environment.export());
-        self.cluster.unread = self.cluster.configs.keys().cloned().collect();
-        self.cluster.wake(self.cluster.unread.clone());
-    }
-
-    pub fn read_export(&mut self) {
-        let new = self.environment.export();
-        if new.version != self.export.version {
-            self.cluster.wake(self.cluster.ledger.concerned_by(&self.export, &new));
-            self.export = Arc::new(new);
+        self.tasks.clear();
+        self.has_died = false;
+        self.process = Rc::new(Process::new(self.cluster.now));
+        self.cluster.relist();
+        for kind in [Kind::Environments, Kind::Configs, Kind::Plans, Kind::Approvals, Kind::Secrets]
+        {
+            self.cluster.watches.deliver_all(kind, &self.process.cache);
         }
     }
 
-    /// Makes one pass for a config that is due, if any is.
+    /// As the environment's task does, when it connects and at each drift interval.
+    pub fn read_export(&mut self) {
+        let process = &self.process;
+        let mut export = process.export.borrow_mut();
+        let mut changed = Vec::new();
+        if export.as_ref().is_none_or(|old| old.version != self.environment.version()) {
+            let new = self.environment.export();
+            changed = export.as_ref().map_or(Vec::new(), |old| changed_claims(old, &new));
+            *export = Some(Arc::new(new));
+        }
+        let environment = key("production");
+        process.cache.edit(|cache, wakeups| {
+            let connected = Connected {
+                edit: cache.environment_edit(&environment).unwrap(),
+                export: Ok(export.clone().unwrap()),
+                rate_limit: process.rate_limit.clone(),
+            };
+            cache.set_connected(&environment, connected, &changed, wakeups);
+        });
+    }
+
+    /// Takes one of the steps that can be taken now, if there is any.
     pub fn step(&mut self) -> bool {
-        let now = self.cluster.now;
-        let due = self.cluster.due.iter().filter(|(_, at)| **at <= now).map(|(key, _)| key.clone());
-        let Some(key) = self.random.choice(due.collect::<Vec<_>>()) else { return false };
-        self.cluster.due.remove(&key);
-        let mut memory = self.memories.remove(&key).unwrap_or_default();
-        match self.pass(&key, &mut memory) {
-            Err(Fault::Died) => self.restart(),
-            outcome => {
-                if outcome.is_err() {
-                    memory.rest(false);
-                    self.leave_line(&key);
-                    self.cluster.wake([key.clone()]);
-                }
-                self.memories.insert(key, memory);
+        self.hand_out_wakeups();
+        let mut steps = Vec::from_iter(self.cluster.watches.ready().into_iter().map(Step::Deliver));
+        if self.process.cache.read().connected(&key("production")).is_none() {
+            steps.push(Step::Connect);
+        }
+        let runnable = self.tasks.iter().filter(|(key, task)| self.can_run(key, task));
+        steps.extend(runnable.map(|(key, _)| Step::Run(key.clone())));
+        match self.random.choice(steps) {
+            Some(Step::Deliver(kind)) => {
+                self.cluster.watches.deliver_next(kind, &self.process.cache)
             }
+            Some(Step::Connect) => self.read_export(),
+            Some(Step::Run(key)) => self.run_task(key),
+            None => return false,
         }
         true
     }
 
-    /// Lets time pass, with every pass that falls due in it.
+    /// Lets time pass, with every step that falls due in it.
     pub fn run_for(&mut self, time: SignedDuration) {
         let end = self.cluster.now + time;
         loop {
-            let passes = (0..10_000).take_while(|_| self.step()).count();
-            assert!(passes < 10_000, "it never rests");
+            let steps = (0..100_000).take_while(|_| self.step()).count();
+            assert!(steps < 100_000, "it never rests");
             if self.cluster.now == end {
                 return;
             }
-            self.cluster.now = self.cluster.due.values().copied().fold(end, Timestamp::min);
+            self.cluster.now = self.tasks.values().filter_map(Task::due).fold(end, Timestamp::min);
         }
     }
 
-    fn observe(&self, key: &Key) -> Option<Observed> {
-        let (cluster, now) = (&self.cluster, self.cluster.now);
-        let config = cluster.configs.get(key)?.clone();
-        let document =
-            assemble::document(&config.spec, Vec::new(), keenauth::document::ReadLimits::FULL)
-                .unwrap();
-        let mut peers = cluster.ledger.peers(&config, &document, &self.export);
-        peers.unknown = cluster.unread.iter().find(|it| *it != key).cloned();
-        let plans = cluster.plans.values().filter(|it| it.spec.config == key.name);
-        let approvals = cluster.approvals.iter().filter(|it| key.config_of(&it.spec.plan) == *key);
-        Some(Observed {
-            config,
-            plans: plans.cloned().collect(),
-            approvals: approvals.cloned().collect(),
-            environment: Some(cluster.environment.clone()),
-            export: Ok(self.export.clone()),
-            document: Ok(Loaded { document, revision: None }),
-            peers,
-            supply: cluster.supply.clone(),
-            proof: Proof::Since(Timestamp::MIN),
-            hold_on_plan: self.budget.hold_on_plan(key, now),
-            hold_on_apply: self.budget.hold_on_apply(now),
-            key: self.key.clone(),
-        })
+    fn hand_out_wakeups(&mut self) {
+        for key in mem::take(&mut *self.process.woken.lock()) {
+            let task = self.tasks.entry(key.clone()).or_insert_with(|| Task {
+                io: SimulatedIo::new(self.process.clone()),
+                state: State::Idle(Box::new(Driver::new(key)), Again::WhenWoken(None)),
+                edit: None,
+            });
+            task.io.is_woken.set(true);
+        }
     }
 
-    fn pass(&mut self, key: &Key, memory: &mut Memory) -> Result<(), Fault> {
-        let Some(seen) = self.observe(key) else {
-            *memory = Memory::default();
-            self.leave_line(key);
-            return Ok(());
+    fn can_run(&self, key: &ObjectKey, task: &Task) -> bool {
+        let is_due = task.due().is_some_and(|due| due <= self.cluster.now);
+        match &task.state {
+            State::Running(_) => true,
+            State::Idle(_, Again::NotBefore(_)) => {
+                is_due || self.process.cache.read().config_edit(key) != task.edit
+            }
+            State::Idle(..) => is_due || task.io.is_woken.get(),
+        }
+    }
+
+    /// Runs a task up to its next wait.
+    fn run_task(&mut self, key: ObjectKey) {
+        self.process.now.set(self.cluster.now);
+        let Task { io, state, mut edit } = self.tasks.remove(&key).unwrap();
+        let mut reconcile: Reconcile = match state {
+            State::Running(reconcile) => reconcile,
+            State::Idle(mut driver, _) => {
+                edit = self.process.cache.read().config_edit(&key);
+                let io = io.clone();
+                Box::pin(async move {
+                    let again = driver.reconcile(&io).await.again;
+                    (*driver, again)
+                })
+            }
         };
-        let decision = decide(&seen, memory, self.cluster.now);
-        self.tell(|| {
-            format!("  {key}: {} after {} writes", decision.reason, decision.writes.len())
-        });
-        if !decision.provisional || self.random.bool() {
-            decision.writes.into_iter().try_for_each(|write| self.write(key, write))?;
-        }
-        if let Some(call) = decision.call {
-            self.cluster.wake([key.clone()]);
-            return self.call(key, call, memory);
-        }
-        memory.rest(true);
-        match decision.waits_to_plan {
-            true => _ = self.budget.join(key),
-            false => self.leave_line(key),
-        }
-        if decision.has_read && self.cluster.unread.remove(key) {
-            self.cluster.wake(self.cluster.ledger.waiting_for_claims());
-        }
-        if let Some(wake) = decision.wake {
-            assert!(wake > self.cluster.now, "it asks to be woken in the past");
-            self.cluster.due.entry(key.clone()).or_insert(wake);
-        }
-        Ok(())
-    }
-
-    fn leave_line(&mut self, key: &Key) {
-        self.cluster.wake(self.budget.leave(key));
-    }
-
-    fn is_unlucky(&mut self) -> bool {
-        self.random.f32() < self.faults
-    }
-
-    fn maybe_fail(&mut self) -> Result<(), Fault> {
-        match self.is_unlucky() {
-            true if self.random.bool() => Err(Fault::Died),
-            true => Err(Fault::Failed),
-            false => Ok(()),
+        let mut effect = io.take_any_effect(&mut self.random);
+        let state = loop {
+            if let Some(Effect { name, run, .. }) = effect {
+                self.tell(|| format!("  {key}: {name}"));
+                run(self);
+            }
+            if self.has_died {
+                return self.restart();
+            }
+            if let Poll::Ready((driver, again)) =
+                reconcile.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+            {
+                self.tell(|| format!("  {key} is {}, again {again:?}", self.cluster.reason(&key)));
+                break State::Idle(Box::new(driver), again);
+            }
+            effect = io.take_immediate_effect();
+            if effect.is_none() {
+                break State::Running(reconcile);
+            }
+        };
+        if !matches!(state, State::Idle(_, Again::Never)) || io.is_woken.get() {
+            self.tasks.insert(key, Task { io, state, edit });
         }
     }
+}
 
-    fn write(&mut self, key: &Key, write: Write) -> Result<(), Fault> {
-        self.cost += 1;
-        self.auditor.check_write(&self.cluster, &write);
-        self.maybe_fail()?;
-        match write {
-            Write::Plan { plan, create, mut status, .. } => {
-                let (name, mut plan) = (plan.name_any(), Arc::unwrap_or_clone(plan));
-                if create.is_some() {
-                    let owner_references = plan.metadata.owner_references.take();
-                    plan.metadata = self.cluster.metadata(&name);
-                    plan.metadata.owner_references = owner_references;
-                    assert!(
-                        self.cluster.plans.insert(name.clone(), Arc::new(plan.clone())).is_none()
-                    );
-                    self.maybe_fail()?;
-                }
-                self.key.seal(&plan.uid().unwrap(), &mut status);
-                plan.status = Some(*status);
-                self.cluster.plans.insert(name, Arc::new(plan));
-            }
-            Write::Config { config, status, .. } => {
-                let mut config = Arc::unwrap_or_clone(config);
-                config.status = Some(*status);
-                self.cluster.store(key, Some(config));
-            }
-            Write::Approval(approval, status) => {
-                let stored =
-                    self.cluster.approvals.iter_mut().find(|it| Arc::ptr_eq(it, &approval));
-                Arc::make_mut(stored.unwrap()).status = Some(status);
-            }
-            Write::DeletePlan(plan) => drop(self.cluster.plans.remove(&plan.name_any())),
+impl Task {
+    fn due(&self) -> Option<Timestamp> {
+        match self.state {
+            State::Idle(_, Again::WhenWoken(time)) => time,
+            State::Idle(_, Again::NotBefore(time)) => Some(time),
+            _ => None,
         }
-        Ok(())
-    }
-
-    fn call(&mut self, key: &Key, call: Call, memory: &mut Memory) -> Result<(), Fault> {
-        let now = self.cluster.now;
-        match call {
-            Call::Export => {
-                self.read_export();
-                memory.exported(Ok(()));
-            }
-            Call::Plan { document, prune, asked } => {
-                let result =
-                    self.send(Lane::Plan, |it| it.environment.plan(document, prune, now))?;
-                match result.as_ref().is_err_and(|error| error.code() == "rate_limited") {
-                    true => _ = self.budget.join(key),
-                    false => self.leave_line(key),
-                }
-                memory.planned(asked, result, now);
-            }
-            Call::Get { id } => {
-                let result = self.send(Lane::Lookup, |it| Ok(it.environment.status(&id, now)))?;
-                memory.got(id, result, now);
-            }
-            Call::Apply { plan, id, request } => {
-                let result = self.send(Lane::Apply, |it| {
-                    it.auditor.check_apply(&it.cluster, &it.environment, &plan, &id, &request);
-                    it.environment.apply(&id, &request, now)
-                })?;
-                memory.applied(id, result, now);
-            }
-        }
-        Ok(())
-    }
-
-    /// A call that may not arrive, whose reply may be lost, and that the process may not survive.
-    fn send<T>(
-        &mut self,
-        lane: Lane,
-        call: impl FnOnce(&mut Self) -> Result<T, Error>,
-    ) -> Result<Result<T, Error>, Fault> {
-        self.cost += 1;
-        let is_down = self.outage > 0 || self.is_unlucky();
-        self.outage = self.outage.saturating_sub(1);
-        let mut result = if is_down { Err(refusal(503, "unavailable", None)) } else { call(self) };
-        match self.maybe_fail() {
-            Err(Fault::Died) => return Err(Fault::Died),
-            Err(Fault::Failed) => result = Err(Error::Unreachable("the reply was lost".into())),
-            Ok(()) => {}
-        }
-        match &result {
-            Err(error) if !is_final(lane, error) => {
-                drop(self.budget.failed(lane, error, self.cluster.now))
-            }
-            _ => self.budget.answered(lane, self.cluster.now),
-        }
-        Ok(result)
     }
 }

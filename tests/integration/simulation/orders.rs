@@ -4,7 +4,7 @@ use std::{env, panic};
 
 use jiff::SignedDuration;
 use keenauth::{
-    crd::{Decision, names},
+    crd::{Decision, Mode, names},
     plan::{self, Digest},
 };
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ use super::{
     environment::Environment,
     invariants::{MARKER, document_of},
     operator::Simulation,
+    watches::Kind,
 };
 use crate::operator::scene::{application, document, github};
 
@@ -30,17 +31,37 @@ fn no_order_of_events_breaks_an_invariant_and_each_ends_at_rest() {
     assert!(applies as u64 > 2 * seeds, "only {applies} applies were checked");
 }
 
-/// Returns how many plans took effect.
+#[test]
+fn without_the_live_read_a_plan_is_applied_against_a_late_decision() {
+    let violation = |seed| {
+        let mut it = start(seed);
+        it.trusts_the_cache = true;
+        let panic = panic::catch_unwind(panic::AssertUnwindSafe(|| play(it))).err()?;
+        panic.downcast::<String>().ok()
+    };
+    assert!((0..2000).filter_map(violation).any(|message| message.ends_with("is not approved")));
+}
+
 fn run(seed: u64, narrates: bool) -> usize {
+    let mut it = start(seed);
+    it.narrates = narrates;
+    it.tell(|| format!("seed {seed}"));
+    play(it)
+}
+
+fn start(seed: u64) -> Simulation {
     let auto = ["None", "None", "Low", "Destructive"][seed as usize % 4];
     let rules = json!({"required": 1 + seed / 4 % 2, "auto": {"upTo": auto}});
     let mut it = Simulation::new(seed, Cluster::new(rules), Environment::default());
     it.faults = [0.0, 0.05, 0.15][seed as usize % 3];
-    it.narrates = narrates;
-    it.tell(|| format!("seed {seed}"));
+    it
+}
+
+/// Returns how many plans took effect.
+fn play(mut it: Simulation) -> usize {
     for _ in 0..EVENTS {
         happen(&mut it);
-        (0..it.random.usize(..7)).all(|_| it.step());
+        (0..it.random.usize(..30)).all(|_| it.step());
     }
     calm_down(&mut it);
     check_rest(&mut it);
@@ -76,7 +97,7 @@ fn happen(it: &mut Simulation) {
         .max_by_key(|it| it.number());
     let plan = newest.map(|it| (it.metadata.name.clone().unwrap(), it.spec.digest.clone()));
     let person = it.random.choice(["one", "another"]).unwrap();
-    let event = it.random.u8(..28);
+    let event = it.random.u8(..33);
     it.tell(|| format!("event {event} for {config}"));
     match (event, plan) {
         (0..7, Some((plan, digest))) => it.cluster.decide(&plan, digest, person, Decision::Approve),
@@ -113,19 +134,42 @@ fn happen(it: &mut Simulation) {
             it.cluster.annotate(&config, names::SUSPEND_ANNOTATION, it.random.bool().to_string())
         }
         (26, _) => it.cluster.delete(&config),
-        _ => it.restart(),
+        (27, _) => it.restart(),
+        (28, _) => {
+            let mode = it.random.choice([Mode::Apply, Mode::PlanOnly]).unwrap();
+            it.cluster.set_rules(|rules| rules.mode = mode);
+        }
+        (29, _) => {
+            let required = it.random.u32(1..=2);
+            it.cluster.set_rules(|rules| rules.approval.required = required);
+        }
+        (30, Some((plan, _))) => it.cluster.withdraw_approvals(&plan),
+        (31, Some((plan, digest))) => {
+            // Second thoughts, at any moment of the operator's work on the approval.
+            it.cluster.decide(&plan, digest.clone(), person, Decision::Approve);
+            (0..it.random.usize(..10)).all(|_| it.step());
+            it.cluster.decide(&plan, digest, person, Decision::Reject);
+        }
+        _ => {
+            let kinds = [Kind::Environments, Kind::Configs, Kind::Plans, Kind::Approvals];
+            it.cluster.watches.stalled = kinds.get(it.random.usize(..6)).copied();
+        }
     }
 }
 
 /// The faults end, and people approve whatever they are asked to.
 fn calm_down(it: &mut Simulation) {
     it.faults = 0.0;
+    it.cluster.watches.stalled = None;
+    if it.cluster.environment.spec.mode == Mode::PlanOnly {
+        it.cluster.set_rules(|rules| rules.mode = Mode::Apply);
+    }
     for config in CONFIGS.map(key) {
         if it.cluster.configs.get(&config).is_some_and(|it| it.is_suspended()) {
             it.cluster.annotate(&config, names::SUSPEND_ANNOTATION, "false".into());
         }
     }
-    if it.cluster.supply.value("GITHUB").is_err() {
+    if it.cluster.secret.is_none() {
         it.cluster.set_secret(Some(MARKER));
     }
     let is_calm = (0..10).any(|_| {

@@ -2,14 +2,8 @@
 //!
 //! `stored-1.json` holds the objects of format 1, and never changes. A new format gets a new file.
 
-use std::sync::Arc;
-
 use jiff::SignedDuration;
-use keenauth::{
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthPlan},
-    operator::Key,
-};
-use kube::ResourceExt;
+use keenauth::crd::{KeenauthApproval, KeenauthConfig, KeenauthPlan, SecretRef, SecretSource};
 use serde_json::{Value, json};
 
 use super::{
@@ -48,9 +42,15 @@ fn objects_of_format_1_open_whole_cost_nothing_and_can_still_be_approved() {
     assert_eq!(reopened, serde_json::from_str::<Value>(text).unwrap());
 
     let (configs, plans, approvals) = stored;
-    configs.into_iter().for_each(|config| it.cluster.store(&Key::of(&config), Some(config)));
-    it.cluster.plans = plans.into_iter().map(|plan| (plan.name_any(), Arc::new(plan))).collect();
-    it.cluster.approvals = approvals.into_iter().map(Arc::new).collect();
+    for mut config in configs {
+        config.spec.secrets_from =
+            vec![SecretSource { secret_ref: SecretRef { name: "login".into() } }];
+        it.cluster.store_config(config);
+    }
+    it.cluster.plans.clear();
+    it.cluster.approvals.clear();
+    plans.into_iter().for_each(|plan| _ = it.cluster.store_plan(plan));
+    approvals.into_iter().for_each(|approval| _ = it.cluster.store_approval(approval));
     let planned = it.environment.plans.len();
     it.restart();
     it.run_for(MOMENT);

@@ -5,7 +5,8 @@ use std::{
     mem,
 };
 
-use super::{Flow, Outcome, Pass, Snapshot, Survey, conditions::listed};
+use super::{Flow, Outcome, Pass, Snapshot, Survey};
+use crate::operator::conditions::listed;
 use crate::{
     crd::{Claims, Reason, names},
     document::{Document, Kind, Resource, Value, limits, pointer, with_defaults},
@@ -89,15 +90,14 @@ impl<'a> Pass<'a> {
         }
         let claims = self.claims();
         let mut earlier = mem::take(&mut claims.held);
-        let was_claimed: BTreeSet<_> =
-            claims.listed.drain(..).chain(claims.lapsed.drain(..)).collect();
+        claims.listed.clear();
+        claims.lapsed.clear();
         for resource in document.resources() {
             for (claim, _) in claims_of(resource) {
                 claims.dropped.remove(&claim);
                 match (earlier.remove(&claim), scope.allows(&resource.id.kind, &resource.id.key)) {
                     (Some(hash), true) => drop(claims.held.insert(claim, hash)),
                     (None, true) => claims.listed.push(claim),
-                    (None, false) if !was_claimed.contains(&claim) => {}
                     (_, false) => claims.lapsed.push(claim),
                 }
             }
@@ -153,18 +153,33 @@ impl<'a> Pass<'a> {
         let kinds = document.kinds().iter().filter(|kind| prune && !kind.is_singleton());
         let claims = self.claims();
         let pruned_before = mem::replace(&mut claims.prunes, kinds.map(Kind::to_string).collect());
+        let (pruned_before, mut withheld) = (BTreeSet::from_iter(pruned_before), Vec::new());
         for (kind, key, stored) in prune.then(|| doomed(document, state)).into_iter().flatten() {
             let claim = format!("{kind}/{key}");
             if !seen.peers.free.contains(&claim) || !scope.allows(kind, key) {
+                let by =
+                    seen.peers.listed_elsewhere.get(&claim).filter(|_| scope.allows(kind, key));
+                withheld
+                    .extend(by.map(|by| format!("{claim} is listed by the KeenauthConfig {by}")));
                 pruning.spared.push((kind, key, &stored.spec));
                 continue;
             }
             pruning.deleted.insert((kind, key), &stored.spec);
-            let was_there_first = !pruned_before.iter().any(|it| it == kind.as_str());
+            let was_there_first = !pruned_before.contains(kind.as_str());
             if was_there_first && claims.dropped.len() < limits::RESOURCES {
                 claims.dropped.entry(claim).or_insert_with(|| FOUND.into());
             }
         }
+        let raised = (!withheld.is_empty()).then(|| {
+            let message = format!(
+                "{}, whose namespace may not manage that, so prune spares it. Widen \
+                 spec.allowedNamespaces of the KeenauthEnvironment to hand it over, or remove it \
+                 there to delete it.",
+                listed(withheld, "; ")
+            );
+            ("ListedElsewhere", message)
+        });
+        self.conditions.flag(names::PRUNE_WITHHELD, raised);
         pruning
     }
 
@@ -180,12 +195,16 @@ impl<'a> Pass<'a> {
         let (mut exported, mut drift, mut takeovers) = (Vec::new(), Vec::new(), Vec::new());
         let changes = estimate.changes.iter().filter(|change| change.action != Action::Delete);
         for (resource, change) in document.resources().iter().zip(changes) {
+            let mut by_field = BTreeMap::<_, Vec<_>>::new();
+            for it in &change.fields {
+                let field =
+                    pointer::segments(&it.pointer).nth(1).filter(|_| change.kind.is_singleton());
+                by_field.entry(field).or_default().push(it);
+            }
             for (claim, field) in claims_of(resource) {
                 let hash = Digest::of_json(&value_of(&claim, state));
-                let is_in_claim = |it: &&FieldChange| {
-                    field.is_none() || pointer::segments(&it.pointer).nth(1).as_deref() == field
-                };
-                let mut changed = change.fields.iter().filter(is_in_claim).peekable();
+                let changed = by_field.remove(&field.map(String::from)).unwrap_or_default();
+                let mut changed = changed.into_iter().peekable();
                 let differs =
                     changed.peek().is_some() || field.is_none() && change.action != Action::NoOp;
                 match claims.held.get(&claim) {
@@ -211,11 +230,16 @@ impl<'a> Pass<'a> {
                 _ => drift.push(claim),
             }
         }
-        self.flag_drift(&drift);
+        self.drift = Some(drift.clone());
         Comparison { exported: Digest::of_json(&exported), drift, takeovers }
     }
 
-    fn flag_drift(&mut self, drift: &[String]) {
+    pub(super) fn flag_drift(&mut self) {
+        let Some(mut drift) = self.drift.take() else { return };
+        // Just after an apply, a difference may be only our guess at a default. The plan will tell.
+        if self.status.last_applied.as_ref().is_some_and(|it| it.unchecked.is_some()) {
+            drift.clear();
+        }
         let raised = (!drift.is_empty()).then(|| {
             let message = format!(
                 "Changed outside Git: {}. Approve the plan to undo that, or copy the change into \

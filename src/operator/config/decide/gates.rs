@@ -1,15 +1,13 @@
 //! What stands between an open plan and its apply.
 
+use jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{
-    Call, Flow, Outcome, Pass, Survey,
-    conditions::{listed, to_the_second},
-    plans::applying,
-};
+use super::{Flow, Outcome, Pass, Survey, plans::applying};
 use crate::{
+    cluster::ObjectKey,
     crd::{CountedApproval, Decision, Mode, Phase, Reason},
-    operator::Key,
+    operator::conditions::{listed, to_the_second},
     policy::{
         approvals::{AUTO_APPROVER, Proof, is_automatic},
         windows::{Window, Windows},
@@ -30,7 +28,7 @@ impl Pass<'_> {
             let message = format!(
                 "The KeenauthEnvironment {} only plans. Read the plan with `{}`, and set spec.mode \
                  there to Apply to apply it.",
-                Key::of(environment),
+                ObjectKey::of(environment),
                 self.command("show", &name)
             );
             return Err(Outcome::new(Reason::PlanOnly, message));
@@ -45,7 +43,16 @@ impl Pass<'_> {
         let windows = Windows::parse(&environment.spec.apply_windows)
             .map_err(|cause| Outcome::new(Reason::InvalidEnvironment, cause))?;
         let Window::Closed(until) = windows.at(self.now) else { return Ok(()) };
+        let rules = &environment.spec.approval;
+        let counted = self.open.iter().flat_map(|open| &open.status.approvals);
+        let is_automatic = counted.clone().any(|it| it.approval.is_none());
+        let lasting =
+            counted.filter(|it| until.is_none_or(|opening| it.at + rules.valid_for.0 > opening));
         let next = match until {
+            Some(opening) if !is_automatic && lasting.count() < rules.required as usize => format!(
+                "which opens at {opening}, but an approval lapses before that. Approve again nearer \
+                 that time, or change"
+            ),
             Some(opening) => format!("which opens at {opening}. Wait, or change"),
             None => "and none will open. Change".into(),
         };
@@ -83,7 +90,10 @@ impl Pass<'_> {
                 approver: AUTO_APPROVER.into(),
                 decision: Decision::Approve,
                 at: to_the_second(self.now),
-                comment: format!("Within spec.approval.auto of {}.", Key::of(survey.environment)),
+                comment: format!(
+                    "Within spec.approval.auto of {}.",
+                    ObjectKey::of(survey.environment)
+                ),
                 approval: None,
             }));
             return Ok(());
@@ -127,14 +137,18 @@ impl Pass<'_> {
         if self.has_expired_plan() {
             return Err(self.ask(survey));
         }
-        self.unless_held(&self.seen.hold_on_apply)?;
+        self.unless_held(&self.seen.holds.apply)?;
         let open = self.open.as_mut().expect("the gates found it");
         open.status.phase = Some(Phase::Applying);
         open.basis().sent_at = Some(to_the_second(self.now));
-        let (plan, id) = (open.plan.name_any(), open.status.id.clone());
-        let outcome = applying(&plan);
-        self.call =
-            Some(Call::Apply { plan, id, request: survey.slots.request(&open.basis().secrets) });
-        Ok(outcome)
+        let spec = &survey.environment.spec;
+        let ends = [
+            open.status.expires_at,
+            self.tally.as_ref().and_then(|tally| tally.next_lapse(&spec.approval)),
+            Windows::parse(&spec.apply_windows).ok().and_then(|it| it.closes_at(self.now)),
+        ];
+        let not_after = ends.into_iter().flatten().min().unwrap_or(Timestamp::MAX);
+        self.apply = Some((survey.slots.request(&open.basis().secrets), not_after));
+        Ok(applying(&open.plan.name_any()))
     }
 }

@@ -1,19 +1,17 @@
 //! What one pass leaves for the next. Losing it costs a call or two, and never correctness.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::Outcome;
 use crate::{
     api::{Error, PlanReply, PlanStatus, Refusal},
     crd::Reason,
-    operator::Lane,
+    operator::environment::rate_limit::{BURST, Lane, PACE},
     plan::Digest,
 };
 
-/// A config may ask for `BURST` plans at once, and then for one each `PACE`, until one is applied.
-/// So a single edit is planned at once, and a burst of edits costs few plans.
-const PACE: SignedDuration = SignedDuration::from_secs(4);
-const BURST: i32 = 3;
 /// Past `BURST` plans for the same inputs, each wait doubles up to this. An environment stores
 /// 2,000 plans for a week, and one that keeps refusing an apply must not use them up.
 const SLOWEST_PACE: SignedDuration = SignedDuration::from_hours(1);
@@ -42,37 +40,26 @@ pub(super) enum Reply {
     Fate(String, Fate),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Memory {
-    pub(super) reply: Option<Reply>,
+    pub(super) reply: Option<Arc<Reply>>,
     /// How reading the export went, if that was tried after the last other call.
     pub(super) export: Option<Result<(), Outcome>>,
     /// A 401 or 403, and when it came.
     pub(super) denial: Option<(Timestamp, Outcome)>,
-    paced_until: Option<Timestamp>,
+    /// The UID of the plan that was created last, whose publishing may have broken off.
+    pub created_plan: Option<String>,
     repeats: Option<Repeats>,
 }
 
 /// The plans made for one set of inputs, none of which has been applied.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Repeats {
     inputs: Digest,
     count: i32,
     last: Timestamp,
     /// Why the last could not be read, if it could not.
     fault: Option<String>,
-}
-
-/// Whether an error is the environment's last word on a call. Any other pauses its lane.
-pub fn is_final(lane: Lane, error: &Error) -> bool {
-    error.refusal().is_some_and(|refusal| match refusal.status {
-        401 | 403 => true,
-        // Without a code it may be a gateway's, and the plan may have been applied.
-        _ if lane == Lane::Lookup && refusal.body.code.is_empty() => false,
-        400 | 413 | 422 => lane != Lane::Export,
-        404 | 409 | 410 => matches!(lane, Lane::Apply | Lane::Lookup),
-        _ => false,
-    })
 }
 
 impl Memory {
@@ -88,17 +75,16 @@ impl Memory {
             self.repeats = Some(Repeats { inputs: asked.inputs.clone(), count, last: now, fault });
         }
         let answer = self.answer(Lane::Plan, result, now);
-        if answer.is_some() {
-            self.paced_until = Some(self.paced_until.unwrap_or(now).max(now) + PACE);
-        }
-        self.reply = answer.map(|answer| Reply::Plan(asked, answer));
+        self.reply = answer.map(|answer| Arc::new(Reply::Plan(asked, answer)));
     }
 
-    pub fn got(&mut self, id: String, result: Result<PlanStatus, Error>, now: Timestamp) {
-        self.learn(Lane::Lookup, id, result, now);
-    }
-
-    fn learn(&mut self, lane: Lane, id: String, result: Result<PlanStatus, Error>, now: Timestamp) {
+    pub fn learnt(
+        &mut self,
+        lane: Lane,
+        id: String,
+        result: Result<PlanStatus, Error>,
+        now: Timestamp,
+    ) {
         let fate = self.answer(lane, result, now).map(|answer| match answer {
             Ok(PlanStatus::Planned) => Fate::Planned,
             Ok(PlanStatus::Expired) => Fate::Expired,
@@ -114,16 +100,11 @@ impl Memory {
             },
         });
         if matches!(fate, Some(Fate::Applied)) {
-            (self.paced_until, self.repeats) = (None, None);
+            self.repeats = None;
         }
-        self.reply = fate.map(|fate| Reply::Fate(id, fate));
-    }
-
-    pub fn applied(&mut self, id: String, result: Result<(), Error>, now: Timestamp) {
-        self.learn(Lane::Apply, id.clone(), result.map(|()| PlanStatus::Applied), now);
-        if self.denial.is_some() {
-            self.reply = Some(Reply::Fate(id, Fate::Planned));
-        }
+        // An apply that was denied has not happened.
+        let fate = fate.or((lane == Lane::Apply && self.denial.is_some()).then_some(Fate::Planned));
+        self.reply = fate.map(|fate| Arc::new(Reply::Fate(id, fate)));
     }
 
     /// The answer, unless there is none to act on.
@@ -136,7 +117,7 @@ impl Memory {
         (self.export, self.denial) = (None, None);
         match result {
             Ok(value) => Some(Ok(value)),
-            Err(error) if !is_final(lane, &error) => None,
+            Err(error) if !lane.is_final(&error) => None,
             Err(Error::Refused(refusal)) if !matches!(refusal.status, 401 | 403) => {
                 Some(Err(refusal))
             }
@@ -152,12 +133,14 @@ impl Memory {
         self.reply.is_some()
     }
 
-    /// The last pass is over. Unless all its writes `succeeded`, the next may use the same reply.
-    pub fn rest(&mut self, succeeded: bool) {
+    /// An export is fresh only within one reconcile.
+    pub fn forget_export(&mut self) {
         self.export = None;
-        if succeeded {
-            self.reply = None;
-        }
+    }
+
+    /// All that follows from the reply has been stored.
+    pub fn forget_reply(&mut self) {
+        self.reply = None;
     }
 
     /// The config or the key has changed, so a call that came to nothing may now work.
@@ -172,7 +155,7 @@ impl Memory {
                 .then(|| Outcome { until: Some(until), ..Outcome::new(Reason::Planning, message) })
         };
         let repeats = self.repeats.as_ref().filter(|it| it.inputs == *inputs && it.count >= BURST);
-        let slowed = repeats.and_then(|Repeats { count, last, fault, .. }| {
+        repeats.and_then(|Repeats { count, last, fault, .. }| {
             let until = *last + SLOWEST_PACE.min(PACE * (1 << (count - BURST).min(12)));
             let cause = fault.as_deref().unwrap_or("see the config's Events");
             wait(
@@ -182,10 +165,6 @@ impl Memory {
                  {until:.0}. To try now, ask to re-plan."
                 ),
             )
-        });
-        slowed.or_else(|| {
-            let message = "Several edits came at once, so it plans in a moment. Nothing to do.";
-            wait(self.paced_until? - PACE * (BURST - 1), message.into())
         })
     }
 }

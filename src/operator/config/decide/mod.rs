@@ -4,12 +4,10 @@
 //! into the [`Memory`], and another pass follows. A pass that ends in no call is the last.
 
 mod claims;
-mod conditions;
 mod decision;
 mod gates;
 mod history;
 mod memory;
-mod notices;
 mod observed;
 mod plans;
 mod request;
@@ -17,12 +15,13 @@ mod secrets;
 mod survey;
 mod verdicts;
 
-pub use conditions::{Conditions, Outcome};
-pub use decision::{Call, Decision, Write, write_refused};
-pub use memory::{Asked, Memory, is_final};
-pub use notices::Notice;
-pub use observed::{Observed, Snapshot};
-pub use verdicts::orphans;
+pub use decision::{
+    Apply, Call, ConfigWrite, Decision, Next, PlanRequest, PlanWrite, Rest, VerdictWrite, Write,
+    write_refused,
+};
+pub use memory::{Asked, Memory};
+pub use observed::Observed;
+pub use verdicts::verdicts_without_plan;
 
 use std::sync::Arc;
 
@@ -32,6 +31,10 @@ use kube::ResourceExt;
 use self::{plans::Draft, survey::Survey};
 use crate::{
     crd::{KeenauthConfigStatus, KeenauthPlan, PlanMirror, Reason, names},
+    operator::{
+        conditions::{Conditions, Outcome},
+        environment::Snapshot,
+    },
     policy::approvals::Tally,
 };
 
@@ -56,6 +59,10 @@ struct Pass<'a> {
     /// Shown in the status while there is no plan.
     estimate: Option<PlanMirror>,
     call: Option<Call>,
+    /// With the time from which it has to be decided again.
+    apply: Option<(crate::api::ApplyRequest, Timestamp)>,
+    /// What differs from what the config last saw.
+    drift: Option<Vec<String>>,
     waits_to_plan: bool,
     has_read: bool,
     wake: Option<Timestamp>,
@@ -76,6 +83,8 @@ pub fn decide(seen: &Observed, memory: &Memory, now: Timestamp) -> Decision {
         tally: None,
         estimate: None,
         call: None,
+        apply: None,
+        drift: None,
         waits_to_plan: false,
         has_read: false,
         wake: None,
@@ -87,6 +96,7 @@ pub fn decide(seen: &Observed, memory: &Memory, now: Timestamp) -> Decision {
 impl Pass<'_> {
     fn run(&mut self) -> Flow<Outcome> {
         self.ignore_inherited_rotation_request();
+        self.note_whether_claims_are_complete();
         self.sort_plans();
         self.settle()?;
         self.review();
@@ -150,7 +160,7 @@ impl Pass<'_> {
         self.hold_all(&survey.export.state);
         self.status.failure = None;
         self.forget_unchecked();
-        self.conditions.remove(names::DRIFTED);
+        self.drift = Some(Vec::new());
         Outcome::new(Reason::InSync, "The environment matches the document. Nothing to do.")
     }
 

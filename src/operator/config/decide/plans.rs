@@ -6,19 +6,24 @@ use jiff::Timestamp;
 use kube::{Resource, ResourceExt};
 
 use super::{
-    Call, Conditions, Flow, Outcome, Pass, Write,
-    conditions::to_the_second,
+    Call, Conditions, Flow, Outcome, Pass, PlanWrite, Write,
     history::KEPT_FOR,
     memory::{Fate, Reply},
-    notices,
 };
 use crate::{
+    cluster::names::environment_of,
     crd::{
         Basis, Failure, KeenauthApproval, KeenauthPlan, KeenauthPlanSpec, KeenauthPlanStatus,
         LastApplied, Phase, Reason, Rejected, Unchecked, names,
     },
-    operator::Key,
-    policy::approvals::tally,
+    operator::{
+        conditions::to_the_second,
+        events::{Event, EventKind, changes},
+    },
+    policy::{
+        approvals::tally,
+        windows::{Window, Windows},
+    },
 };
 
 const REJECTIONS_KEPT: usize = 10;
@@ -29,11 +34,17 @@ pub(super) struct Draft {
     pub status: KeenauthPlanStatus,
     /// Of a plan that this pass creates.
     parts: Option<Vec<Vec<u8>>>,
+    lapses: Vec<Event>,
 }
 
 impl Draft {
     fn of(plan: &Arc<KeenauthPlan>) -> Self {
-        Self { plan: plan.clone(), status: plan.status.clone().unwrap_or_default(), parts: None }
+        Self {
+            plan: plan.clone(),
+            status: plan.status.clone().unwrap_or_default(),
+            parts: None,
+            lapses: Vec::new(),
+        }
     }
 
     pub fn basis(&mut self) -> &mut Basis {
@@ -48,12 +59,15 @@ impl Draft {
             (conditions.finish(), generation);
     }
 
-    pub fn into_write(self, even_unchanged: bool) -> Option<Write> {
-        let Self { plan, status, parts } = self;
-        (even_unchanged || plan.status.as_ref() != Some(&status)).then(|| {
-            let notices = notices::of_plan(&plan, &status);
-            Write::Plan { plan, create: parts, status: Box::new(status), notices }
-        })
+    pub fn take_creation(&mut self) -> Option<Write> {
+        Some(Write::CreatePlan { plan: self.plan.clone(), parts: self.parts.take()? })
+    }
+
+    pub fn into_write(self) -> PlanWrite {
+        let Self { plan, status, lapses, .. } = self;
+        let mut events = changes::of_plan(&plan, &status);
+        events.extend(lapses);
+        PlanWrite { plan, status: Box::new(status), events }
     }
 }
 
@@ -79,7 +93,8 @@ impl<'a> Pass<'a> {
                 continue;
             }
             let mut draft = Draft::of(plan);
-            let is_ours = self.seen.key.has_sealed(&plan.uid().unwrap_or_default(), &draft.status);
+            let is_ours =
+                self.seen.hash_key.has_sealed(&plan.uid().unwrap_or_default(), &draft.status);
             match (has_ended, is_ours) {
                 (true, true) => self.absorb(&mut draft),
                 (true, false) => {}
@@ -111,12 +126,12 @@ impl<'a> Pass<'a> {
             return Ok(());
         };
         let (name, id) = (open.plan.name_any(), open.status.id.clone());
-        let fate = match &self.memory.reply {
+        let fate = match self.memory.reply.as_deref() {
             Some(Reply::Fate(of, fate)) if *of == id => fate,
             _ => {
                 self.seen.export.as_ref().map_err(Clone::clone)?;
-                self.unless_held(&self.seen.hold_on_apply)?;
-                self.call = Some(Call::Get { id });
+                self.unless_held(&self.seen.holds.apply)?;
+                self.call = Some(Call::Lookup { id });
                 return Err(applying(&name));
             }
         };
@@ -161,13 +176,26 @@ impl<'a> Pass<'a> {
             return self.supersede("It expired 7 days ago.");
         }
         // The rules of another environment do not apply, and such a plan is about to end.
-        let named = Key::of_environment(&seen.config).to_string();
+        let named = environment_of(&seen.config).to_string();
         let environment = seen.environment.as_ref().filter(|_| open.plan.spec.environment == named);
         let Some(rules) = environment.map(|it| &it.spec.approval) else {
             return self.wake_at(Some(next));
         };
         let approvals: Vec<_> = approvals_of(&seen.approvals, &open.plan).map(|it| &**it).collect();
-        let tally = tally(&open.plan, &approvals, rules, &seen.proof, self.now);
+        let windows = environment.and_then(|it| Windows::parse(&it.spec.apply_windows).ok());
+        let window = windows.map_or(Window::Open, |windows| windows.at(self.now));
+        let tally = tally(&open.plan, &approvals, rules, &seen.proof, window, self.now);
+        for (approval, _) in
+            approvals.iter().zip(&tally.verdicts).filter(|(_, it)| it.reason == "TooOld")
+        {
+            if open.status.approvals.iter().any(|it| it.approval == approval.metadata.name) {
+                let note = format!(
+                    "The approval of plan {} by {} has lapsed, as it is valid for {}. Approve it again.",
+                    approval.spec.plan, approval.spec.approver, rules.valid_for
+                );
+                open.lapses.push(Event::new(EventKind::ApprovalLapsed, &note));
+            }
+        }
         open.status.approvals = tally.counted.clone();
         if let Some(rejection) = tally.rejection() {
             let name = open.plan.name_any();
@@ -208,6 +236,12 @@ impl<'a> Pass<'a> {
         self.open.insert(Draft { parts: Some(parts), ..Draft::of(&Arc::new(plan)) })
     }
 
+    /// Takes up the plan whose publishing broke off.
+    pub(super) fn resume(&mut self, plan: &Arc<KeenauthPlan>, parts: Vec<Vec<u8>>) -> &mut Draft {
+        self.unfinished.retain(|it| !Arc::ptr_eq(it, plan));
+        self.open.insert(Draft { parts: Some(parts), ..Draft::of(plan) })
+    }
+
     pub(super) fn supersede(&mut self, why: &str) {
         self.close(Phase::Superseded, why.into());
     }
@@ -235,7 +269,7 @@ impl<'a> Pass<'a> {
 
     /// Takes over into the config's status what it must remember of a plan that has ended.
     fn absorb(&mut self, draft: &mut Draft) {
-        let Basis { source, inputs, intent, foreseen, secrets, .. } = draft.basis().clone();
+        let Basis { source, inputs, intent, foreseen, repeat, secrets, .. } = draft.basis().clone();
         let (plan, status) = (draft.plan.name_any(), &draft.status);
         match status.phase {
             Some(Phase::Applied) => {
@@ -246,7 +280,7 @@ impl<'a> Pass<'a> {
                     digest: draft.plan.spec.digest.clone(),
                     applied_at: status.applied_at.unwrap_or(self.now),
                     revision: draft.plan.spec.revision.clone(),
-                    unchecked: Some(Unchecked { source, intent, foreseen, inputs: None }),
+                    unchecked: Some(Unchecked { source, intent, foreseen, repeat, inputs: None }),
                 });
             }
             Some(Phase::Rejected) => {

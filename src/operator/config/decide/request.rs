@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 
 use kube::ResourceExt;
 
-use super::{
-    Asked, Call, Flow, Outcome, Pass, Survey,
-    conditions::{MESSAGE_BYTES, listed, shown},
-    memory::Reply,
-};
+use super::{Asked, Call, Flow, Outcome, Pass, PlanRequest, Survey, memory::Reply};
 use crate::{
     api::{PlanReply, Refusal},
-    cluster::{preview, stored},
+    cluster::{ObjectKey, preview, stored},
     crd::{Basis, Failure, KeenauthPlanSpec, Reason},
     document::{Problem, Value, limits, pointer},
-    operator::{Key, claims::index as ledger},
+    operator::{
+        claims::index as ledger,
+        conditions::{MESSAGE_BYTES, listed, one_line},
+    },
     plan::{Action, Change, Changeset, Digest, Plan, Record},
 };
 
@@ -70,7 +69,7 @@ impl Pass<'_> {
         let with_export = matches!(reason, Reason::WaitingForReference | Reason::PruneRefused);
         let inputs =
             if with_export { self.inputs_with_export(survey) } else { survey.inputs.clone() };
-        let message = shown(&message, MESSAGE_BYTES);
+        let message = one_line(&message, MESSAGE_BYTES);
         self.status.replanning = false;
         self.status.failure =
             Some(Failure { reason: reason.to_string(), message: message.clone(), inputs });
@@ -80,7 +79,7 @@ impl Pass<'_> {
 
     /// Goes on with an open plan that the environment has just made.
     pub(super) fn plan(&mut self, survey: &Survey) -> Flow {
-        let (asked, answer) = match &self.memory.reply {
+        let (asked, answer) = match self.memory.reply.as_deref() {
             Some(Reply::Plan(asked, answer)) if asked.source == survey.source => (asked, answer),
             _ => return Err(self.ask(survey)),
         };
@@ -127,13 +126,14 @@ impl Pass<'_> {
             return Err(self.fail(survey, Reason::PruneRefused, message.into()));
         }
         self.unless_held(&self.memory.pace(&survey.inputs, self.now))?;
-        self.unless_held(&self.seen.hold_on_plan).inspect_err(|_| self.waits_to_plan = true)?;
+        self.unless_held(&self.seen.holds.pace)?;
+        self.unless_held(&self.seen.holds.plan).inspect_err(|_| self.waits_to_plan = true)?;
         if survey.pruning.sends_spared() {
             self.with_fresh_export()?;
         }
         let (source, inputs) = (survey.source.clone(), survey.inputs.clone());
         let asked = Asked { source, inputs, export_version: survey.export.version.clone() };
-        self.call = Some(Call::Plan { document, prune, asked });
+        self.call = Some(Call::Plan(PlanRequest { document, prune, asked }));
         Ok(Outcome::new(Reason::Planning, "The environment is planning. Nothing to do."))
     }
 
@@ -202,7 +202,7 @@ impl Pass<'_> {
             Vec::from_iter(changes(&reply.plan)),
             Vec::from_iter(survey.slots.rotations()),
         ));
-        self.unless_looping(survey, &changeset, &intent)?;
+        let repeat = self.unless_looping(survey, &changeset, &intent)?;
         self.unless_rejected(survey, |it| it.intent == intent)?;
         let config = &self.seen.config;
         let mut record = Record {
@@ -218,9 +218,20 @@ impl Pass<'_> {
         let open = match &mut self.open {
             Some(renewed) => renewed,
             None => {
-                record.name = self.next_name();
+                let own = self.unfinished.iter().find(|it| it.uid() == self.memory.created_plan);
+                let own = own.cloned().filter(|own| {
+                    record.name = own.name_any();
+                    record.digest() == own.spec.digest
+                });
+                if own.is_none() {
+                    record.name = self.next_name();
+                }
                 let (spec, parts) = self.spec(survey, &record, &reply.plan);
-                let draft = self.publish(spec, parts);
+                let draft = match own {
+                    Some(own) => self.resume(&own, parts),
+                    None => self.publish(spec, parts),
+                };
+                draft.basis().repeat = repeat;
                 draft.basis().secrets = secrets;
                 draft
             }
@@ -232,11 +243,17 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Stops when the environment, untouched since an apply, still differs from what was applied.
-    fn unless_looping(&mut self, survey: &Survey, changeset: &Changeset, intent: &Digest) -> Flow {
+    /// Stops when an apply has changed nothing, or a difference is back after two. Any other
+    /// difference just after an apply is taken for a change by hand. Returns whether this is one.
+    fn unless_looping(
+        &mut self,
+        survey: &Survey,
+        changeset: &Changeset,
+        intent: &Digest,
+    ) -> Flow<bool> {
         let untouched =
             self.forget_unchecked().filter(|it| it.inputs.as_ref() == Some(&survey.inputs));
-        let Some(applied) = untouched else { return Ok(()) };
+        let Some(applied) = untouched else { return Ok(false) };
         // Another delete is no loop: a resource may have lost its owner meanwhile.
         let again = changeset
             .steps
@@ -252,8 +269,8 @@ impl Pass<'_> {
                 ),
             })
             .collect();
-        if places.is_empty() {
-            return Ok(());
+        if places.is_empty() || applied.intent != *intent && !applied.repeat {
+            return Ok(!places.is_empty());
         }
         let message = format!(
             "The plan was applied, yet the environment still reports a change to {}. Write the \
@@ -274,14 +291,15 @@ impl Pass<'_> {
         let written = steps.iter().filter(|step| step.action != Action::Delete).count();
         let unchanged = survey.document.resources().len().saturating_sub(written);
         let touched: BTreeSet<_> = steps.iter().map(|step| step.id().to_string()).collect();
+        let kinds: BTreeSet<_> = steps.iter().map(|step| &step.kind).collect();
         let undone = survey.claims.drift.iter().filter(|claim| match ledger::kind_of(claim) {
-            kind if kind.is_singleton() => steps.iter().any(|step| step.kind == kind),
+            kind if kind.is_singleton() => kinds.contains(&kind),
             _ => touched.contains(*claim),
         });
         let stored::Packed { digest, stored, parts } = stored::pack(record);
         let spec = KeenauthPlanSpec {
             config: self.seen.config.name_any(),
-            environment: Key::of(survey.environment).to_string(),
+            environment: ObjectKey::of(survey.environment).to_string(),
             revision: survey.revision.map(Into::into),
             undoes_drift: undone.take(preview::PLAN_ENTRIES).cloned().collect(),
             digest,

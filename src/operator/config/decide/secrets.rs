@@ -1,11 +1,15 @@
 //! Which secrets a plan sends. A value is remembered only as a fingerprint.
 
-use std::{collections::BTreeMap, mem};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
 use kube::ResourceExt;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Pass, conditions::listed};
+use super::Pass;
+use crate::operator::conditions::listed;
 use crate::{
     api::{ApplyRequest, SecretValue},
     crd::{KnownSecret, PinnedSecret, names},
@@ -80,11 +84,11 @@ impl<'a> Pass<'a> {
         for resource in document.resources() {
             let (id, stored) = (&resource.id, state.get(&resource.id.kind, &resource.id.key));
             for (pointer, name) in secrets::placeholders(&id.kind, &resource.spec) {
-                let (place, value) = (format!("{id}{pointer}"), seen.supply.value(name));
+                let (place, value) = (format!("{id}{pointer}"), seen.secrets.value(name));
                 let fingerprint = value
                     .as_ref()
                     .ok()
-                    .map(|it| seen.key.fingerprint((&uid, &place), it.expose_secret()));
+                    .map(|it| seen.hash_key.fingerprint((&uid, &place), it.expose_secret()));
                 let mut rotates = false;
                 let was_sent = earlier.get(&place).is_some_and(|known| known.verified);
                 if stored
@@ -92,11 +96,11 @@ impl<'a> Pass<'a> {
                 {
                     let mut known = earlier.remove(&place).unwrap_or_default();
                     // A value that the environment had first is adopted, never overwritten.
-                    if !known.fingerprint.as_ref().is_some_and(|it| seen.key.made(it)) {
+                    if !known.fingerprint.as_ref().is_some_and(|it| seen.hash_key.made(it)) {
                         (known.fingerprint, known.verified) = (fingerprint.clone(), false);
                     }
                     known.rotation_requested |= requested.as_ref().is_some_and(|named| {
-                        named.is_empty() || named.contains(&id.to_string().as_str())
+                        named.is_empty() || named.contains(id.to_string().as_str())
                     });
                     rotates = known.rotation_requested
                         || fingerprint.is_some() && fingerprint != known.fingerprint;
@@ -120,7 +124,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The resources that a new request names. None means all.
-    fn take_rotation_request(&mut self) -> Option<Vec<&'a str>> {
+    fn take_rotation_request(&mut self) -> Option<BTreeSet<&'a str>> {
         let request = self.seen.config.annotation(names::ROTATE_ANNOTATION)?;
         if self.status.last_handled_rotate.as_deref() == Some(request) {
             return None;

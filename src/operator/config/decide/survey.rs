@@ -6,24 +6,23 @@ use kube::ResourceExt;
 use super::{
     Flow, Outcome, Pass, Snapshot,
     claims::{Comparison, Pruning},
-    conditions::listed,
     secrets::Slots,
 };
 use crate::{
-    cluster::assemble::Unusable,
-    crd::{KeenauthEnvironment, Reason, Unchecked},
-    document::Document,
-    operator::{Key, claims::index as ledger, fetch::Loaded},
+    cluster::{Loaded, ObjectKey, assemble::Unusable},
+    crd::{KeenauthConfig, KeenauthEnvironment, Reason, Unchecked},
+    document::{Document, secrets},
+    operator::{claims::index as ledger, conditions::listed, runtime::LONGEST_WAIT},
     plan::{self, Action, Digest, Plan},
     policy::scope::Scope,
 };
 
-/// A watch reports a source that appears, but not a download that would now work.
-const SOURCE_RETRY: SignedDuration = SignedDuration::from_secs(10);
 /// A difference that is found later than this after an apply is taken for drift.
 const PROMPT_CHECK: SignedDuration = SignedDuration::from_mins(1);
 /// etcd takes 1.5 MiB. The rest is room for conditions, the plan's mirror and annotations.
 const OBJECT_BYTES: usize = 1400 << 10;
+/// What is left of that beside a plan's preview and its stored form.
+const PLAN_STATUS_BYTES: usize = 900 << 10;
 
 pub(super) struct Survey<'a> {
     pub environment: &'a KeenauthEnvironment,
@@ -59,13 +58,21 @@ impl<'a> Pass<'a> {
         if asked_to_replan && access.is_some() && !self.memory.holds_reply() {
             self.with_fresh_export()?;
         }
-        let just_applied = self.check_last_apply()?;
-        let Loaded { document, revision } =
+        let source = match (&seen.document, &seen.export) {
+            (Some(Ok(loaded)), Ok(export)) => {
+                let target = (config.environment(), &export.environment_id, config.spec.prune);
+                Some(Digest::of_json(&(target, loaded.document.written())))
+            }
+            _ => None,
+        };
+        let just_applied = self.check_last_apply(source.as_ref())?;
+        let Some((environment, scope)) = access else {
+            return Err(seen.export.clone().expect_err("an export comes from an environment"));
+        };
+        let Loaded { document, revision, .. } =
             self.document().inspect_err(|_| self.has_read = true)?;
         let export = seen.export.as_deref().map_err(Clone::clone)?;
-        let (environment, scope) = access.expect("an export comes from an environment");
-        let target = (config.environment(), &export.environment_id, config.spec.prune);
-        let source = Digest::of_json(&(target, document.written()));
+        let source = source.expect("there is a document and an export");
         if self.open.as_mut().is_some_and(|open| open.basis().source != source) {
             self.supersede(
                 "The document, prune or the environment is no longer the one it was for.",
@@ -96,6 +103,9 @@ impl<'a> Pass<'a> {
             claims,
         };
         self.finish_check(just_applied, &survey);
+        if let Some(applied) = &mut self.status.last_applied {
+            applied.unchecked.take_if(|it| it.inputs.as_ref() != Some(&survey.inputs));
+        }
         Ok(survey)
     }
 
@@ -107,7 +117,7 @@ impl<'a> Pass<'a> {
             let message = format!(
                 "The KeenauthEnvironment {} does not serve this namespace. Ask its owner to add \
                  {namespace} to spec.allowedNamespaces.",
-                Key::of(environment)
+                ObjectKey::of(environment)
             );
             self.let_claims_lapse();
             self.refuse(Reason::OutOfScope, message)
@@ -116,27 +126,28 @@ impl<'a> Pass<'a> {
     }
 
     fn document(&mut self) -> Flow<&'a Loaded> {
-        let cause = match &self.seen.document {
-            Ok(loaded) if self.fits(&loaded.document) => return Ok(loaded),
+        let cause = match self.seen.document.as_ref().expect("the namespace is served") {
+            Ok(loaded) if fits(&self.seen.config, &loaded.document) => return Ok(loaded),
             Ok(_) => {
                 "it leaves no room for the config's status; move it to documentFrom with `keenauth \
                  config manifest`, or split it between configs"
             }
             Err(Unusable::Invalid(cause) | Unusable::TooLarge(cause)) => cause,
             Err(Unusable::Unavailable(cause)) => {
-                let outcome = Outcome::new(Reason::SourceUnavailable, format!("{cause}."));
-                return Err(Outcome { until: Some(self.now + SOURCE_RETRY), ..outcome });
+                let message = format!("{cause}. It is read again within {LONGEST_WAIT}.");
+                return Err(Outcome::new(Reason::SourceUnavailable, message));
             }
         };
         let message = format!("The document is invalid: {cause}. Correct it.");
         Err(self.refuse(Reason::InvalidDocument, message))
     }
 
-    /// Whether the config's object can hold a claim on each resource beside an inline document.
-    fn fits(&self, document: &Document) -> bool {
-        let inline = self.seen.config.spec.document.as_ref().map_or(0, |it| it.size());
-        let claims = document.resources().iter().flat_map(ledger::claims_of);
-        inline + claims.map(|(claim, _)| claim.len() + 22).sum::<usize>() <= OBJECT_BYTES
+    /// It is stored by itself, since `Ready` may have something else to say, such as `Suspended`.
+    pub(super) fn note_whether_claims_are_complete(&mut self) {
+        if let (Some(claims), Some(document)) = (&mut self.status.claims, &self.seen.document) {
+            claims.incomplete =
+                !document.as_ref().is_ok_and(|it| fits(&self.seen.config, &it.document));
+        }
     }
 
     fn may_manage(&mut self, document: &Document, export: &Snapshot, scope: &Scope) -> Flow {
@@ -144,7 +155,7 @@ impl<'a> Pass<'a> {
         if !violations.is_empty() {
             let message = format!(
                 "This namespace may not manage {}, only {}. Take that out of the document, or ask \
-                 the owner of the KeenauthEnvironment to widen spec.allowedNamespaces.",
+                 the owner of the KeenauthEnvironment to widen spec.allowedNamespaces. Meanwhile the prune of other configs spares it.",
                 listed(violations, ", "),
                 listed(scope.describe(), " or ")
             );
@@ -180,7 +191,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Reads the environment after an apply. Returns what was applied, if that was just now.
-    fn check_last_apply(&mut self) -> Flow<Option<Unchecked>> {
+    fn check_last_apply(&mut self, source: Option<&Digest>) -> Flow<Option<Unchecked>> {
         let (Some(applied), Ok(export)) = (&self.status.last_applied, &self.seen.export) else {
             return Ok(None);
         };
@@ -190,7 +201,8 @@ impl<'a> Pass<'a> {
         let is_prompt = self.now.duration_since(applied.applied_at) < PROMPT_CHECK;
         self.with_fresh_export()?;
         self.forget_unchecked();
-        match is_prompt {
+        // With the same document, whatever still differs from it was not the apply's doing.
+        match is_prompt && source != Some(&unchecked.source) {
             true => self.hold_all(&export.state),
             false => self.hold_unseen(),
         }
@@ -212,6 +224,26 @@ impl<'a> Pass<'a> {
     pub(super) fn forget_unchecked(&mut self) -> Option<Unchecked> {
         self.status.last_applied.as_mut()?.unchecked.take()
     }
+}
+
+/// Whether the config's object, and its plan's, can hold what their statuses keep of the document.
+fn fits(config: &KeenauthConfig, document: &Document) -> bool {
+    let inline = config.spec.document.as_ref().map_or(0, |it| it.size());
+    let overrides =
+        config.spec.overrides.iter().map(|it| it.kind.len() + it.key.len() + it.spec.size() + 30);
+    let spec = inline + overrides.sum::<usize>();
+    // Client-side `kubectl apply` keeps a copy, in an annotation of at most this size.
+    let last_applied = if spec <= 256 << 10 { spec } else { 0 };
+    let claims = document.resources().iter().flat_map(ledger::claims_of);
+    let claims: usize = claims.map(|(claim, _)| claim.len() + 22).sum();
+    let kinds: usize = document.kinds().iter().map(|kind| kind.as_str().len() + 3).sum();
+    let mut secrets = 0;
+    for resource in document.resources() {
+        for (pointer, _) in secrets::placeholders(&resource.id.kind, &resource.spec) {
+            secrets += resource.id.to_string().len() + pointer.len() + 80;
+        }
+    }
+    spec + last_applied + claims + kinds + secrets <= OBJECT_BYTES && secrets <= PLAN_STATUS_BYTES
 }
 
 fn estimate(document: &Document, export: &Snapshot, pruning: &Pruning) -> Plan {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{Conditions, Pass, Write, plans::approvals_of};
+use super::{Conditions, Pass, VerdictWrite, plans::approvals_of};
 use crate::{
     crd::{self, COUNTED, KeenauthApproval, KeenauthApprovalStatus},
     policy::approvals::Verdict,
 };
 
 impl Pass<'_> {
-    pub(super) fn verdicts(&self) -> Vec<Write> {
+    pub(super) fn verdicts(&self) -> Vec<VerdictWrite> {
         let (approvals, plans) = (&self.seen.approvals, self.own_plans());
         let mut writes = Vec::new();
         if let (Some(open), Some(tally)) = (&self.open, &self.tally) {
@@ -33,7 +33,7 @@ impl Pass<'_> {
                     .and_then(|it| Some((*it, it.status.as_ref()?)))
             };
             let Some((plan, status)) = draft.or_else(stored) else {
-                writes.extend(orphans(std::slice::from_ref(approval), self.now));
+                writes.extend(verdicts_without_plan(std::slice::from_ref(approval), self.now));
                 continue;
             };
             // The reason why one never counted says more than that its plan has ended.
@@ -48,7 +48,10 @@ impl Pass<'_> {
 }
 
 /// For approvals whose plan does not exist. One that outlives its plan keeps its verdict.
-pub fn orphans(approvals: &[Arc<KeenauthApproval>], now: Timestamp) -> Vec<Write> {
+pub fn verdicts_without_plan(
+    approvals: &[Arc<KeenauthApproval>],
+    now: Timestamp,
+) -> Vec<VerdictWrite> {
     let unjudged = approvals.iter().filter(|approval| judged(approval).is_none());
     unjudged.filter_map(|it| write(it, &Verdict::unknown_plan(&it.spec.plan), now)).collect()
 }
@@ -57,12 +60,16 @@ fn judged(approval: &KeenauthApproval) -> Option<bool> {
     crd::condition(&approval.status.as_ref()?.conditions, COUNTED).map(|it| it.status == "True")
 }
 
-fn write(approval: &Arc<KeenauthApproval>, verdict: &Verdict, now: Timestamp) -> Option<Write> {
+fn write(
+    approval: &Arc<KeenauthApproval>,
+    verdict: &Verdict,
+    now: Timestamp,
+) -> Option<VerdictWrite> {
     let (stored, generation) =
         (approval.status.clone().unwrap_or_default(), approval.metadata.generation);
     let mut conditions = Conditions::new(&stored.conditions, generation, now);
     conditions.set(COUNTED, verdict.counts, verdict.reason, &verdict.message);
     let observed_generation = generation.unwrap_or_default();
     let status = KeenauthApprovalStatus { observed_generation, conditions: conditions.finish() };
-    (status != stored).then(|| Write::Approval(approval.clone(), status))
+    (status != stored).then(|| VerdictWrite { approval: approval.clone(), status })
 }

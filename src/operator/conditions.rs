@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A status holds a message up to three times, and each is rewritten with every change.
-pub(super) const MESSAGE_BYTES: usize = 8 << 10;
+pub const MESSAGE_BYTES: usize = 8 << 10;
 /// How many things a message names before it counts the rest.
 const NAMED: usize = 10;
 
@@ -29,6 +29,10 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into(), until: None }
+    }
+
+    pub fn until(self, time: Timestamp) -> Self {
+        Self { until: Some(time), ..self }
     }
 
     /// For a 401 or 403.
@@ -58,7 +62,7 @@ impl Conditions {
             type_: type_.into(),
             status: status.into(),
             reason: reason.into(),
-            message: shown(message, MESSAGE_BYTES),
+            message: one_line(message, MESSAGE_BYTES),
             last_transition_time: unchanged
                 .map_or(Time(self.now), |it| it.last_transition_time.clone()),
             observed_generation: self.generation,
@@ -104,12 +108,12 @@ impl Conditions {
 }
 
 /// Kubernetes stores no fraction.
-pub(super) fn to_the_second(time: Timestamp) -> Timestamp {
+pub fn to_the_second(time: Timestamp) -> Timestamp {
     time.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Floor)).unwrap_or(time)
 }
 
 /// One printable line of at most `bytes`. It is cut in the middle, since its end says what to do.
-pub(super) fn shown(message: &str, bytes: usize) -> String {
+pub fn one_line(message: &str, bytes: usize) -> String {
     let mut line = String::with_capacity(message.len());
     for character in message.chars() {
         match character {
@@ -125,7 +129,7 @@ pub(super) fn shown(message: &str, bytes: usize) -> String {
 }
 
 /// The first few, and how many more there are.
-pub(super) fn listed(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+pub fn listed(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
     let mut items = items.into_iter();
     let named: Vec<_> = items.by_ref().take(NAMED).map(|item| item.to_string()).collect();
     match items.count() {
