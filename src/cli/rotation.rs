@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    document::{Document, secrets, suggestion},
-    plan::{SecretReason, SecretWrite},
+    document::{Document, suggestion},
+    plan::{SecretWrite, secret_writes},
 };
 
 /// The writes that send the secrets of the resource `id`, given as `kind/key`, again.
@@ -17,14 +17,8 @@ pub fn writes(document: &Document, id: &str) -> Result<Vec<SecretWrite>> {
         let hint = suggestion(key, of_kind.map(|it| it.id.key.as_str()));
         format!("the document has no {id}{hint}")
     })?;
-    let placeholders = secrets::placeholders(&resource.id.kind, &resource.spec);
-    ensure!(!placeholders.is_empty(), "{id} has no secret_ref placeholder, so no secret to rotate");
-    let write = |(pointer, name): (String, &str)| SecretWrite {
-        kind: kind.into(),
-        key: key.into(),
-        pointer,
-        name: name.into(),
-        reason: SecretReason::Rotation,
-    };
-    Ok(placeholders.into_iter().map(write).collect())
+    let writes =
+        secret_writes([(&resource.id.kind, &resource.id.key, &resource.spec)], &[], |_| true);
+    ensure!(!writes.is_empty(), "{id} has no secret_ref placeholder, so no secret to rotate");
+    Ok(writes)
 }

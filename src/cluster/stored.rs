@@ -71,7 +71,7 @@ pub fn gzip(bytes: &[u8], level: Compression) -> Vec<u8> {
 }
 
 /// Stops as soon as the result passes `limit` bytes.
-pub fn gunzip(gzipped: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+fn gunzip(gzipped: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     MultiGzDecoder::new(gzipped).take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {

@@ -8,7 +8,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ChangePreview, PlanSummary, PlanWarning};
+use super::{
+    Baseline, ChangePreview, Claim, Fingerprint, InputsHash, IntentHash, PlanSummary, PlanWarning,
+    SecretPlace, SourceHash,
+};
 use crate::plan::{Digest, Risk};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,10 +47,10 @@ pub struct KeenauthConfigStatus {
     /// The secrets that the environment has for this config, by kind, key and pointer.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
-    pub secrets: BTreeMap<String, KnownSecret>,
+    pub secrets: BTreeMap<SecretPlace, KnownSecret>,
     /// A hash of the document and of its exported resources when the environment last found no change.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub confirmed: Option<Digest>,
+    pub confirmed: Option<InputsHash>,
     /// Changes that were rejected. They are not offered again until someone asks to re-plan.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rejections: Vec<Rejected>,
@@ -105,9 +108,9 @@ pub struct LastApplied {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unchecked {
     /// A hash of the document that was applied.
-    pub source: Digest,
+    pub source: SourceHash,
     /// A hash of the changes that were applied.
-    pub intent: Digest,
+    pub intent: IntentHash,
     /// Whether the operator's own estimate had the same changes.
     #[serde(default)]
     pub foreseen: bool,
@@ -116,7 +119,7 @@ pub struct Unchecked {
     pub repeat: bool,
     /// A hash of the document and of its exported resources just after the apply.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub inputs: Option<Digest>,
+    pub inputs: Option<InputsHash>,
 }
 
 /// A claim is kind/key, or kind.field for a singleton.
@@ -128,16 +131,16 @@ pub struct Claims {
     pub environment_id: String,
     /// What the config has been in sync with, as kind/key or kind.field, each with a hash of its value then.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub held: BTreeMap<String, String>,
+    pub held: BTreeMap<Claim, Baseline>,
     /// What the document names and the config does not hold yet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub listed: Vec<String>,
+    pub listed: Vec<Claim>,
     /// What it lists or has held, and its namespace may not manage. Prune spares it, and any other config may claim it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lapsed: Vec<String>,
+    pub lapsed: Vec<Claim>,
     /// With prune, what the document has let go of, with a hash, and what was there before pruning began. To prune anything else undoes drift.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub dropped: BTreeMap<String, String>,
+    pub dropped: BTreeMap<Claim, Baseline>,
     /// The kinds that it prunes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prunes: Vec<String>,
@@ -153,7 +156,7 @@ pub struct Claims {
 pub struct KnownSecret {
     /// A keyed hash of the value in the Secret.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
+    pub fingerprint: Option<Fingerprint>,
     /// Whether the operator sent that value. If not, the environment had one already, which may differ.
     #[serde(default)]
     pub verified: bool,
@@ -172,9 +175,9 @@ pub struct Rejected {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub comment: String,
     /// A hash of what last led to these changes.
-    pub inputs: Digest,
+    pub inputs: InputsHash,
     /// A hash of the changes.
-    pub intent: Digest,
+    pub intent: IntentHash,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -184,5 +187,5 @@ pub struct Failure {
     /// The message that Ready shows.
     pub message: String,
     /// A hash of what led to it.
-    pub inputs: Digest,
+    pub inputs: InputsHash,
 }

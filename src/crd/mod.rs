@@ -4,54 +4,41 @@
 #![expect(clippy::duplicated_attributes, reason = "each printed column repeats `type_`")]
 
 mod approval;
+mod claim;
+mod condition;
 mod config;
 mod config_status;
+mod definitions;
 mod environment;
 mod fields;
+mod hashes;
 pub mod names;
 mod plan;
 mod reason;
 
-pub use approval::*;
-pub use config::*;
-pub use config_status::*;
-pub use environment::*;
-pub use fields::{Embedded, Interval};
-pub use plan::*;
-pub use reason::{Class, Reason};
-
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSON, JSONSchemaProps, ValidationRule,
+pub use approval::{
+    COUNTED, Decision, KeenauthApproval, KeenauthApprovalSpec, KeenauthApprovalStatus,
 };
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use kube::CustomResourceExt;
-
-pub fn definitions() -> [CustomResourceDefinition; 4] {
-    let mut config = KeenauthConfig::crd();
-    root(&mut config).x_kubernetes_validations = Some(vec![ValidationRule {
-        rule: "self.metadata.name.size() <= 63".into(),
-        message: Some(
-            "the name has at most 63 characters, since its plans carry it as a label".into(),
-        ),
-        ..ValidationRule::default()
-    }]);
-    let all = [KeenauthEnvironment::crd(), config, KeenauthPlan::crd(), KeenauthApproval::crd()];
-    all.map(|mut definition| {
-        let fields = root(&mut definition).properties.as_mut();
-        let status = fields.and_then(|fields| fields.get_mut("status")).expect("each has a status");
-        // Flux and Helm take an object with no status for ready, so a new one must look unseen.
-        status.default = Some(JSON(serde_json::json!({"observedGeneration": -1})));
-        status.description = Some("What the operator has seen. Only it writes here.".into());
-        definition
-    })
-}
-
-fn root(definition: &mut CustomResourceDefinition) -> &mut JSONSchemaProps {
-    let schema = definition.spec.versions[0].schema.as_mut();
-    schema.and_then(|schema| schema.open_api_v3_schema.as_mut()).expect("each has a schema")
-}
-
-/// The condition of this type, if it stands.
-pub fn condition<'c>(conditions: &'c [Condition], type_: &str) -> Option<&'c Condition> {
-    conditions.iter().find(|condition| condition.type_ == type_)
-}
+pub use claim::{Baseline, Claim, Claimed};
+pub use condition::condition;
+pub use config::{
+    ConfigMapRef, DocumentPart, EnvironmentRef, KeenauthConfig, KeenauthConfigSpec, SecretRef,
+    SecretSource, SourceKind, SourceRef, SpecOverride,
+};
+pub use config_status::{
+    Claims, Failure, KeenauthConfigStatus, KnownSecret, LastApplied, PlanMirror, Rejected,
+    Unchecked,
+};
+pub use definitions::definitions;
+pub use environment::{
+    AllowedNamespace, ApplyWindow, ApprovalRules, AutoApproval, CaRef, CredentialsRef,
+    KeenauthEnvironment, KeenauthEnvironmentSpec, KeenauthEnvironmentStatus, Mode, RiskLimit,
+};
+pub use fields::{Embedded, Interval};
+pub use hashes::{Fingerprint, InputsHash, IntentHash, Seal, SecretPlace, SourceHash};
+pub use plan::{
+    Basis, ChangePreview, CountedApproval, FieldPreview, KeenauthPlan, KeenauthPlanSpec,
+    KeenauthPlanStatus, Phase, PinnedSecret, PlanSummary, PlanWarning, SecretWritePreview,
+    StoredPlan, plan_number,
+};
+pub use reason::{Class, Reason};

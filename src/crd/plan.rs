@@ -8,7 +8,10 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, fields::any_json};
+use super::{
+    Claim, Decision, Fingerprint, InputsHash, IntentHash, Seal, SecretPlace, SourceHash,
+    fields::any_json,
+};
 use crate::{
     document::Value,
     plan::{Digest, Risk, SecretReason, Summary},
@@ -87,7 +90,7 @@ pub struct KeenauthPlanSpec {
     pub revision: Option<String>,
     /// The first resources in which it undoes a change made outside Git, which may be an emergency fix.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub undoes_drift: Vec<String>,
+    pub undoes_drift: Vec<Claim>,
     /// Each change but no_op, the most dangerous first.
     #[serde(default)]
     pub changes: Vec<ChangePreview>,
@@ -285,11 +288,11 @@ pub struct CountedApproval {
 #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
 pub struct Basis {
     /// A hash of the document, prune and the environment.
-    pub source: Digest,
+    pub source: SourceHash,
     /// A hash of those and of the exported resources that the plan depends on.
-    pub inputs: Digest,
+    pub inputs: InputsHash,
     /// A hash of the changes alone, by which a rejection is remembered.
-    pub intent: Digest,
+    pub intent: IntentHash,
     /// Whether the operator's own estimate had the same changes.
     #[serde(default)]
     pub foreseen: bool,
@@ -298,12 +301,12 @@ pub struct Basis {
     pub repeat: bool,
     /// Every secret that the apply sends, by kind, key and pointer.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub secrets: BTreeMap<String, PinnedSecret>,
+    pub secrets: BTreeMap<SecretPlace, PinnedSecret>,
     /// When the apply was last sent. Its outcome may be learnt much later.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sent_at: Option<Timestamp>,
     /// A keyed hash that shows that the operator gave this id to this object.
-    pub seal: String,
+    pub seal: Seal,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -312,7 +315,7 @@ pub struct PinnedSecret {
     pub reason: SecretReason,
     /// A keyed hash of the value when it was first seen. Another value supersedes the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl KeenauthPlan {
@@ -325,9 +328,12 @@ impl KeenauthPlan {
         self.phase().is_some_and(Phase::is_final)
     }
 
-    /// The `n` of `<config>-<n>`.
     pub fn number(&self) -> u64 {
-        let suffix = self.metadata.name.as_deref().and_then(|name| name.rsplit_once('-'));
-        suffix.and_then(|(_, number)| number.parse().ok()).unwrap_or(0)
+        plan_number(self.metadata.name.as_deref().unwrap_or_default())
     }
+}
+
+/// The `n` of a plan's name, `<config>-<n>`.
+pub fn plan_number(name: &str) -> u64 {
+    name.rsplit_once('-').and_then(|(_, number)| number.parse().ok()).unwrap_or(0)
 }

@@ -1,4 +1,4 @@
-//! Conditions as Flux, Helm and Argo CD read them.
+//! Conditions as Flux, Helm and Argo CD read them, and the messages in them.
 
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
@@ -6,9 +6,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use crate::{
     api::Error,
     crd::{
-        Class, Reason,
+        self, Class, Reason,
         names::{READY, RECONCILING, STALLED},
     },
+    render::escape,
 };
 
 /// A status holds a message up to three times, and each is rewritten with every change.
@@ -31,8 +32,8 @@ impl Outcome {
         Self { reason, message: message.into(), until: None }
     }
 
-    pub fn until(self, time: Timestamp) -> Self {
-        Self { until: Some(time), ..self }
+    pub fn until(self, time: impl Into<Option<Timestamp>>) -> Self {
+        Self { until: time.into(), ..self }
     }
 
     /// For a 401 or 403.
@@ -41,6 +42,9 @@ impl Outcome {
         Self::new(Reason::Unauthorized, format!("The key was refused: {error}. {next}"))
     }
 }
+
+/// The reason and the message of a condition that is there only while it is True.
+pub type Flag = (&'static str, String);
 
 /// An object's conditions while they are edited.
 pub struct Conditions {
@@ -56,28 +60,25 @@ impl Conditions {
 
     pub fn set(&mut self, type_: &str, holds: bool, reason: &str, message: &str) {
         let status = if holds { "True" } else { "False" };
-        let place = self.list.iter().position(|it| it.type_ == type_);
-        let unchanged = place.map(|index| &self.list[index]).filter(|it| it.status == status);
-        let condition = Condition {
+        let last_transition_time = match crd::condition(&self.list, type_) {
+            Some(earlier) if earlier.status == status => earlier.last_transition_time.clone(),
+            _ => Time(self.now),
+        };
+        self.remove(type_);
+        self.list.push(Condition {
             type_: type_.into(),
             status: status.into(),
             reason: reason.into(),
             message: one_line(message, MESSAGE_BYTES),
-            last_transition_time: unchanged
-                .map_or(Time(self.now), |it| it.last_transition_time.clone()),
+            last_transition_time,
             observed_generation: self.generation,
-        };
-        match place {
-            Some(index) => self.list[index] = condition,
-            None => self.list.push(condition),
-        }
+        });
     }
 
     pub fn remove(&mut self, type_: &str) {
-        self.list.retain(|it| it.type_ != type_);
+        self.list.retain(|condition| condition.type_ != type_);
     }
 
-    /// A condition that is True, with a reason and a message, or else absent.
     pub fn flag(&mut self, type_: &str, raised: Option<(&str, String)>) {
         match raised {
             Some((reason, message)) => self.set(type_, true, reason, &message),
@@ -87,23 +88,25 @@ impl Conditions {
 
     /// `Ready`, with `Reconciling` or `Stalled` beside it as kstatus expects.
     pub fn ready(&mut self, outcome: &Outcome) {
-        let (class, reason) = (outcome.reason.class(), outcome.reason.as_str());
-        self.set(READY, class == Class::Ready, reason, &outcome.message);
-        let raised = |holds: bool| holds.then(|| (reason, outcome.message.clone()));
+        self.set_ready(outcome.reason.class(), outcome.reason.as_str(), &outcome.message);
+    }
+
+    /// The same for a reason that is not a config's.
+    pub fn set_ready(&mut self, class: Class, reason: &str, message: &str) {
+        self.set(READY, class == Class::Ready, reason, message);
+        let raised = |holds: bool| holds.then(|| (reason, message.to_owned()));
         self.flag(RECONCILING, raised(matches!(class, Class::Waits | Class::WaitsForPerson)));
         self.flag(STALLED, raised(class == Class::NeedsFix));
     }
 
-    /// `Ready` for an object that is not a config.
-    pub fn ready_as(&mut self, reason: &str, message: &str) {
-        self.ready(&Outcome::new(Reason::InSync, message));
-        self.set(READY, true, reason, message);
-    }
-
-    pub fn finish(&mut self) -> Vec<Condition> {
-        self.list.sort_by(|a, b| (a.type_ != READY, &a.type_).cmp(&(b.type_ != READY, &b.type_)));
-        self.list.iter_mut().for_each(|it| it.observed_generation = self.generation);
-        std::mem::take(&mut self.list)
+    /// `Ready` comes first, and the others by their type.
+    pub fn finish(mut self) -> Vec<Condition> {
+        self.list
+            .sort_by_cached_key(|condition| (condition.type_ != READY, condition.type_.clone()));
+        for condition in &mut self.list {
+            condition.observed_generation = self.generation;
+        }
+        self.list
     }
 }
 
@@ -114,16 +117,11 @@ pub fn to_the_second(time: Timestamp) -> Timestamp {
 
 /// One printable line of at most `bytes`. It is cut in the middle, since its end says what to do.
 pub fn one_line(message: &str, bytes: usize) -> String {
-    let mut line = String::with_capacity(message.len());
-    for character in message.chars() {
-        match character {
-            '"' | '\'' | '\\' => line.push(character),
-            _ => line.extend(character.escape_debug()),
-        }
-    }
+    let mut line = escape::visible(message).into_owned();
     if line.len() > bytes {
         let tail = line.ceil_char_boundary(line.len() - bytes / 4);
         line.replace_range(line.floor_char_boundary(bytes * 3 / 4 - 5)..tail, " ... ");
+        line.shrink_to_fit();
     }
     line
 }

@@ -53,8 +53,7 @@ fn add_plans(registry: &mut Registry, cache: &Cache) {
 
     let waiting =
         plans().filter(|plan| matches!(plan.phase(), Some(Phase::Pending | Phase::Expired)));
-    let oldest =
-        waiting.filter_map(|plan| Some(plan.metadata.creation_timestamp.as_ref()?.0)).min();
+    let oldest = waiting.filter_map(|plan| plan.created_at).min();
     let age = oldest.map_or(0, |created| Timestamp::now().duration_since(created).as_secs().max(0));
     let help = "The age of the oldest plan that is Pending or Expired";
     add_gauge(registry, "oldest_waiting_plan_age_seconds", help, age);

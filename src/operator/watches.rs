@@ -7,7 +7,7 @@ use kube::Resource;
 use tokio::sync::watch::Sender;
 
 use super::{
-    cache::{Cached, ConfigMapVersion, FluxSource, Parse, SharedCache},
+    cache::{Cached, CachedPlan, ConfigMapVersion, FluxSource, Parse, SharedCache},
     context::Context,
     runtime::{ListMark, watch},
     secrets::LabelledSecret,
@@ -25,7 +25,7 @@ pub fn start(context: &Arc<Context>) {
         let watches = Watches { context, namespace: namespace.as_deref() };
         watches.require_own::<KeenauthEnvironment>(None);
         watches.require_own::<KeenauthConfig>(None);
-        watches.require_own::<KeenauthPlan>(None);
+        watches.require::<CachedPlan>("keenauthplans", watches.collection::<KeenauthPlan>(), None);
         watches.require_own::<KeenauthApproval>(Some(approvals_position.clone()));
         let secrets = watches.collection::<Secret>().with_labels(USE_LABEL);
         watches.require::<LabelledSecret>("secrets", secrets, None);

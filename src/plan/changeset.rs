@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Assessment, FieldChange, Plan, Risk, SECRET_REQUIRED, State, Summary, diff,
-    risk::assessed,
+    Action, Assessment, FieldChange, Plan, Risk, SecretWrite, State, Summary, diff, risk::assessed,
+    secret_writes::secret_writes,
 };
-use crate::document::{Document, Kind, Resource, ResourceId, Text, Value, secrets};
+use crate::document::{Document, Kind, Resource, ResourceId, Text, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Changeset {
@@ -31,25 +31,6 @@ pub struct Step {
     pub after: Value,
 }
 
-/// A secret that the apply sends. The value is never part of a plan.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SecretWrite {
-    pub kind: Kind,
-    pub key: Text,
-    pub pointer: String,
-    /// The placeholder's name, which says where the value is found.
-    pub name: String,
-    pub reason: SecretReason,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-pub enum SecretReason {
-    /// The environment has no value yet.
-    Required,
-    /// The value replaces the one that the environment has.
-    Rotation,
-}
-
 impl Step {
     /// The risk of its most dangerous field.
     pub fn assess(&self) -> Assessment {
@@ -68,19 +49,10 @@ impl Step {
     }
 }
 
-impl SecretWrite {
-    pub fn id(&self) -> ResourceId {
-        ResourceId::new(&self.kind, &self.key)
-    }
-}
-
 impl Changeset {
     /// A plan does not say what a deleted resource holds, so that comes from `state`.
     pub fn new(plan: &Plan, state: &State) -> Self {
         let mut changeset = Self::default();
-        let warnings = plan.warnings.iter().filter(|warning| warning.code == SECRET_REQUIRED);
-        let required: BTreeSet<_> =
-            warnings.map(|w| (w.kind.as_str(), w.key.as_str(), w.pointer.as_str())).collect();
         for change in plan.changes.iter().filter(|change| change.action != Action::NoOp) {
             let (kind, key) = (&change.kind, &change.key);
             let after = change.spec.clone().unwrap_or_default();
@@ -89,17 +61,6 @@ impl Changeset {
                 Action::Delete => state.get(kind, key).map(|s| s.spec.clone()).unwrap_or_default(),
                 Action::Create | Action::NoOp => Value::Null,
             };
-            for (pointer, name) in secrets::placeholders(kind, &after) {
-                if required.contains(&(kind.as_str(), key.as_str(), pointer.as_str())) {
-                    changeset.secret_writes.push(SecretWrite {
-                        kind: kind.clone(),
-                        key: key.clone(),
-                        pointer,
-                        name: name.into(),
-                        reason: SecretReason::Required,
-                    });
-                }
-            }
             changeset.steps.push(Step {
                 kind: kind.clone(),
                 key: key.clone(),
@@ -110,6 +71,8 @@ impl Changeset {
                 after,
             });
         }
+        let specs = changeset.steps.iter().map(|step| (&step.kind, &step.key, &step.after));
+        changeset.secret_writes = secret_writes(specs, &plan.warnings, |_| false);
         changeset
     }
 

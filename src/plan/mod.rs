@@ -10,13 +10,15 @@ mod diff;
 mod record;
 mod references;
 mod risk;
+mod secret_writes;
 mod state;
 mod types;
 
-pub use changeset::{Changeset, SecretReason, SecretWrite, Step};
+pub use changeset::{Changeset, Step};
 pub use compute::{compute, doomed, matches_export};
 pub use record::{Digest, Record, RecordError};
 pub use references::{check, kinds_read, still_holds};
 pub use risk::{Assessment, Risk};
+pub use secret_writes::{SecretReason, SecretWrite, secret_writes};
 pub use state::{State, Stored};
 pub use types::{Action, Change, FieldChange, Op, Plan, SECRET_REQUIRED, Summary, Warning};

@@ -23,16 +23,19 @@ impl Scope {
     /// `None` if the namespace may not use the environment at all.
     pub fn of(environment: &KeenauthEnvironment, namespace: &str) -> Option<Self> {
         let entries = environment.spec.allowed_namespaces.iter();
-        let mut entries: Vec<_> = entries.filter(|it| it.name == namespace).cloned().collect();
-        if entries.is_empty() && environment.namespace().as_deref() == Some(namespace) {
-            entries.push(AllowedNamespace::default());
+        let entries: Vec<_> = entries.filter(|entry| entry.name == namespace).cloned().collect();
+        if !entries.is_empty() {
+            return Some(Self(entries));
         }
-        (!entries.is_empty()).then_some(Self(entries))
+        let is_own = environment.metadata.namespace.as_deref() == Some(namespace);
+        is_own.then(|| Self(vec![AllowedNamespace::default()]))
     }
 
     fn entries_for(&self, kind: &Kind) -> impl Iterator<Item = &AllowedNamespace> {
-        let lists = |kinds: &Vec<String>| kinds.iter().any(|name| name == kind.as_str());
-        self.0.iter().filter(move |entry| entry.kinds.as_ref().is_none_or(lists))
+        self.0.iter().filter(|entry| match &entry.kinds {
+            Some(kinds) => kinds.iter().any(|name| name == kind.as_str()),
+            None => true,
+        })
     }
 
     pub fn allows(&self, kind: &Kind, key: &str) -> bool {
@@ -46,14 +49,17 @@ impl Scope {
 
     /// Each entry in words.
     pub fn describe(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|AllowedNamespace { kinds, key_prefixes, .. }| {
-            let kinds = kinds
-                .as_ref()
-                .map_or("any kind".into(), |it| format!("the kinds [{}]", it.join(", ")));
-            let keys = key_prefixes
-                .as_ref()
-                .map(|it| format!(" with the key prefixes [{}]", it.join(", ")));
-            kinds + &keys.unwrap_or_default()
+        self.0.iter().map(|entry| {
+            let kinds = match &entry.kinds {
+                Some(kinds) => format!("the kinds [{}]", kinds.join(", ")),
+                None => "any kind".into(),
+            };
+            match &entry.key_prefixes {
+                Some(prefixes) => {
+                    format!("{kinds} with the key prefixes [{}]", prefixes.join(", "))
+                }
+                None => kinds,
+            }
         })
     }
 

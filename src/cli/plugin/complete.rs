@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, ValueHint};
+use clap::{Arg, ArgMatches, Command, FromArgMatches, ValueHint};
 use kube::ResourceExt;
 
-use super::{Plugin, cluster::ClusterArgs};
+use super::cluster::ClusterArgs;
 use crate::{
     cli::terminal,
     crd::{KeenauthConfig, KeenauthPlan, Phase},
@@ -21,9 +21,9 @@ const NO_FILES: &str = ":4";
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// `words` follow `kubectl keenauth`, and the last is the one being typed.
-pub fn run(words: &[String]) -> Result<()> {
+pub fn run(program: Command, words: &[String]) -> Result<()> {
     let (start, before) = words.split_last().map_or(("", words), |(last, rest)| (last, rest));
-    let mut program = Plugin::command().ignore_errors(true).no_binary_name(true);
+    let mut program = program.ignore_errors(true).no_binary_name(true);
     program.build();
     let matches = program.clone().try_get_matches_from(before).unwrap_or_default();
     let command = matches.subcommand_name().and_then(|name| program.find_subcommand(name));
@@ -37,7 +37,7 @@ pub fn run(words: &[String]) -> Result<()> {
     } else if start.starts_with('-') {
         scope.get_arguments().filter_map(|it| Some(format!("--{}", it.get_long()?))).collect()
     } else if let Some((verb, given)) = matches.subcommand() {
-        let names = async { tokio::time::timeout(PATIENCE, names(verb, given)).await? };
+        let names = async { tokio::time::timeout(PATIENCE, names(scope, verb, given)).await? };
         terminal::block_on(names).unwrap_or_default()
     } else {
         let about = |it: &Command| it.get_about().map(ToString::to_string).unwrap_or_default();
@@ -57,13 +57,9 @@ fn awaiting_value<'c>(command: &'c Command, words: &[String]) -> Option<&'c Arg>
 }
 
 /// The plans or the configs that the command can act on, unless it has one already.
-async fn names(verb: &str, given: &ArgMatches) -> Result<Vec<String>> {
+async fn names(command: &Command, verb: &str, given: &ArgMatches) -> Result<Vec<String>> {
     let lacks = |argument| matches!(given.try_get_one::<String>(argument), Ok(None));
-    let takes = |argument| {
-        let program = Plugin::command();
-        let command = program.find_subcommand(verb);
-        command.is_some_and(|it| it.get_positionals().any(|it| it.get_id() == argument))
-    };
+    let takes = |argument| command.get_positionals().any(|it| it.get_id() == argument);
     let Some(wanted) = ["plan", "config"].into_iter().find(|it| takes(*it) && lacks(it)) else {
         return Ok(Vec::new());
     };

@@ -12,7 +12,7 @@ use kube::{Resource, ResourceExt, api::PostParams};
 
 use super::{
     cluster::{Cluster, explain},
-    outcome, past, show,
+    outcome, show,
 };
 use crate::{
     cli::{
@@ -159,7 +159,7 @@ impl Options {
         // The name is fixed before the call, so a retry makes no second object. It has the time in
         // it, so an approval that has grown too old can be given again.
         let unique = Digest::of_json(&(&spec, Timestamp::now()));
-        let name = format!("{}-{}-{}", spec.plan, past(decision), &unique.hex()[..8]);
+        let name = format!("{}-{}-{}", spec.plan, decision.past(), &unique.hex()[..8]);
         let mut approval = KeenauthApproval::new(&name, spec);
         approval.metadata.namespace = plan.namespace();
         // A GitOps controller would create again what garbage collection deletes.
@@ -188,7 +188,7 @@ async fn submit(cluster: &Cluster, approval: &KeenauthApproval) -> Result<()> {
         true => "The decision counts.",
         false => "The operator has not counted it yet; check that it runs.",
     };
-    let done = format!("Plan {plan} {} by {approver}. {verdict}", past(*decision));
+    let done = format!("Plan {plan} {} by {approver}. {verdict}", decision.past());
     terminal::print(&format!("{}\n", escape::visible(&done)))
 }
 

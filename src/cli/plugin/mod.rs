@@ -18,7 +18,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::cluster::ClusterArgs;
 use super::{options::Completions, terminal};
-use crate::crd::Decision;
 
 const EXAMPLES: &str = "Examples:
   kubectl get keenauthplans
@@ -86,7 +85,7 @@ pub fn main() -> ExitCode {
 fn run() -> Result<ExitCode> {
     let words = Vec::from_iter(env::args_os().map(|word| word.to_string_lossy().into_owned()));
     if words.first().and_then(|it| Path::new(it).file_stem()) == Some(complete::PROGRAM.as_ref()) {
-        return complete::run(&words[1..]).map(|()| ExitCode::SUCCESS);
+        return complete::run(Plugin::command(), &words[1..]).map(|()| ExitCode::SUCCESS);
     }
     let Plugin { command, cluster } = Plugin::try_parse()?;
     terminal::block_on(async {
@@ -106,12 +105,4 @@ fn run() -> Result<ExitCode> {
         }
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// "approved" or "rejected".
-fn past(decision: Decision) -> &'static str {
-    match decision {
-        Decision::Approve => "approved",
-        Decision::Reject => "rejected",
-    }
 }

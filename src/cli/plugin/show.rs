@@ -7,7 +7,7 @@ use kube::ResourceExt;
 
 use super::{
     cluster::{Cluster, bare},
-    outcome, past,
+    outcome,
 };
 use crate::{
     cli::{formats, options::FilterArgs, terminal},
@@ -150,7 +150,7 @@ pub fn review<'a>(plan: &KeenauthPlan, record: &'a Record) -> Review<'a> {
     if !plan.spec.undoes_drift.is_empty() {
         review.warnings.push(format!(
             "This undoes a change made outside Git, which may be an emergency fix, in {}.",
-            plan.spec.undoes_drift.join(", ")
+            plan.spec.undoes_drift.iter().map(crd::Claim::as_str).collect::<Vec<_>>().join(", ")
         ));
     }
     let secrets = crd::condition(&status.conditions, names::SECRET_REQUIRED);
@@ -181,7 +181,7 @@ pub fn decision(it: &CountedApproval, now: Timestamp) -> String {
     let comment = (!it.comment.is_empty()).then(|| format!(": {}", escape::quoted(&it.comment)));
     format!(
         "{} by {} at {}{}",
-        past(it.decision),
+        it.decision.past(),
         it.approver,
         words::moment(it.at, now),
         comment.unwrap_or_default()

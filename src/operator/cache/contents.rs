@@ -6,12 +6,12 @@ use std::{
     time::Instant,
 };
 
-use super::{ConfigMapVersion, FluxSource, Reference};
+use super::{CachedPlan, ConfigMapVersion, FluxSource, Reference};
 use crate::{
     cluster::ObjectKey,
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, Reason},
+    crd::{Claim, KeenauthApproval, KeenauthConfig, KeenauthEnvironment, Reason},
     operator::{
-        claims::index::ClaimIndex,
+        claims::ClaimIndex,
         conditions::Outcome,
         environment::{Snapshot, rate_limit::SharedRateLimit},
         runtime::Store,
@@ -45,7 +45,7 @@ pub struct Cache {
     pub namespaces: Vec<String>,
     pub environments: Store<KeenauthEnvironment>,
     pub configs: Store<KeenauthConfig>,
-    pub plans: Store<KeenauthPlan>,
+    pub plans: Store<CachedPlan>,
     pub approvals: Store<KeenauthApproval>,
     pub(super) secrets: Store<LabelledSecret>,
     pub(super) config_maps: Store<ConfigMapVersion>,
@@ -134,7 +134,7 @@ impl Cache {
         &mut self,
         environment: &ObjectKey,
         new: Connected,
-        changed_claims: &[String],
+        changed_claims: &[Claim],
         wakeups: &mut Wakeups,
     ) {
         if self.environment_edit(environment) != Some(new.edit) {

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use super::{Cache, ConfigMapVersion, FluxSource, Reference, Wakeups};
+use super::{Cache, CachedPlan, ConfigMapVersion, FluxSource, Reference, Wakeups};
 use crate::{
     cluster::{ObjectKey, names::config_of},
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, SourceKind},
+    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, SourceKind},
     operator::{
         runtime::{Refers, Store},
         secrets::LabelledSecret,
@@ -77,7 +77,7 @@ fn is_edit(old: &KeenauthConfig, new: &KeenauthConfig) -> bool {
         || old.spec != new.spec
 }
 
-impl Cached for KeenauthPlan {
+impl Cached for CachedPlan {
     fn store(cache: &mut Cache) -> &mut Store<Self> {
         &mut cache.plans
     }

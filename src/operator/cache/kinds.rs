@@ -1,12 +1,13 @@
 //! What each cached object refers to.
 
+use super::CachedPlan;
 use crate::{
     cluster::{
         ObjectKey,
         artifact::Artifact,
         names::{config_of, environment_of},
     },
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, SourceKind},
+    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, SourceKind},
     operator::{runtime::Refers, secrets::LabelledSecret},
 };
 
@@ -58,7 +59,7 @@ impl Refers for KeenauthConfig {
     }
 }
 
-impl Refers for KeenauthPlan {
+impl Refers for CachedPlan {
     type Reference = Reference;
 
     fn references(&self, own: &ObjectKey) -> Vec<Reference> {

@@ -8,10 +8,12 @@ mod contents;
 mod effects;
 mod kinds;
 mod parse;
+mod plan;
 mod shared;
 
 pub use contents::{Cache, Connected, Edit, Wakeups};
 pub use effects::Cached;
 pub use kinds::{ConfigMapVersion, FluxSource, Reference};
-pub use parse::{Parse, cut_short};
+pub use parse::Parse;
+pub use plan::{CachedPlan, PlanHead};
 pub use shared::SharedCache;

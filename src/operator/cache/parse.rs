@@ -5,12 +5,12 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::{Resource, api::ObjectMeta};
 use serde::de::DeserializeOwned;
 
-use super::{ConfigMapVersion, FluxSource};
+use super::{CachedPlan, ConfigMapVersion, FluxSource};
 use crate::{
-    cluster::{Raw, artifact::Artifact, nulls, preview},
+    cluster::{Raw, artifact::Artifact, nulls},
     crd::{
         KeenauthApproval, KeenauthConfig, KeenauthConfigSpec, KeenauthConfigStatus,
-        KeenauthEnvironment, KeenauthPlan, StoredPlan,
+        KeenauthEnvironment, KeenauthPlan,
     },
     operator::secrets::LabelledSecret,
 };
@@ -79,24 +79,16 @@ fn salvage_metadata(raw: &Raw) -> ObjectMeta {
     }
 }
 
-impl Parse for KeenauthPlan {
+impl Parse for CachedPlan {
     /// A plan that cannot be read has no seal, so it is replaced, and its name stays taken.
     fn parse(raw: &Raw) -> Option<Self> {
-        let salvage =
-            || Self { metadata: salvage_metadata(raw), spec: Default::default(), status: None };
-        Some(cut_short(parse_or_log(raw).unwrap_or_else(salvage)))
+        let salvage = || KeenauthPlan {
+            metadata: salvage_metadata(raw),
+            spec: Default::default(),
+            status: None,
+        };
+        Some(Self::of(&parse_or_log(raw).unwrap_or_else(salvage)))
     }
-}
-
-pub fn cut_short(mut plan: KeenauthPlan) -> KeenauthPlan {
-    drop_unused_metadata(&mut plan.metadata);
-    let mirror = preview::mirror(&plan.spec);
-    (plan.spec.changes, plan.spec.warnings) = (mirror.changes, mirror.warnings);
-    plan.spec.secret_writes = Vec::new();
-    if plan.has_ended() {
-        (plan.spec.changes, plan.spec.stored) = (Vec::new(), StoredPlan::default());
-    }
-    plan
 }
 
 impl Parse for KeenauthApproval {

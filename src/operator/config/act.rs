@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use kube::{Resource, ResourceExt};
-
 use super::{
-    decide::{ConfigWrite, Memory, Observed, PlanWrite, VerdictWrite, Write, write_refused},
+    decide::{
+        ConfigWrite, Memory, Observed, PlanTarget, PlanWrite, VerdictWrite, Write, write_refused,
+    },
     io::Io,
 };
 use crate::{
     cluster::{ObjectKey, Version},
-    crd::KeenauthPlan,
+    crd::{KeenauthPlan, KeenauthPlanStatus},
     operator::{
-        cache::cut_short,
-        events::EventKind,
+        cache::CachedPlan,
+        events::{Event, EventKind},
         runtime::{ApiError, Urgency},
     },
 };
@@ -31,7 +31,9 @@ impl AuditedApply {
 
 /// A plan's status with all the slow work done, so that only its write is left.
 pub(super) struct PreparedWrite<I: Io> {
-    write: PlanWrite,
+    pub plan: Arc<CachedPlan>,
+    pub status: Box<KeenauthPlanStatus>,
+    events: Vec<Event>,
     audit: Option<I::AuditLines>,
 }
 
@@ -42,7 +44,7 @@ pub(super) struct Actor<'a, I> {
     pub memory: &'a mut Memory,
     audited: &'a mut AuditedApply,
     /// The plan that this pass has created, with its UID and version.
-    created: Option<Arc<KeenauthPlan>>,
+    created: Option<Arc<CachedPlan>>,
 }
 
 impl<'a, I: Io> Actor<'a, I> {
@@ -60,7 +62,11 @@ impl<'a, I: Io> Actor<'a, I> {
         for write in writes {
             match write {
                 Write::CreatePlan { plan, parts } => {
-                    let result = self.create_plan(plan, parts).await;
+                    let result = self.create_plan(*plan, parts).await;
+                    self.reported(result).await?;
+                }
+                Write::CreateParts { plan, parts } => {
+                    let result = self.io.create_parts(&plan, parts).await;
                     self.reported(result).await?;
                 }
                 Write::Plan(write) => {
@@ -74,7 +80,7 @@ impl<'a, I: Io> Actor<'a, I> {
                 Write::Verdict(write) => _ = write_verdict(self.io, write).await?,
                 Write::DeletePlan(plan) => {
                     self.io.delete_plan(&plan).await?;
-                    self.io.cache().deleted::<KeenauthPlan>(&ObjectKey::of(&*plan));
+                    self.io.cache().deleted::<CachedPlan>(&plan.head.key);
                 }
             }
         }
@@ -96,46 +102,44 @@ impl<'a, I: Io> Actor<'a, I> {
         result
     }
 
-    /// A plan with a UID was created by an earlier pass, which broke off.
     async fn create_plan(
         &mut self,
-        plan: Arc<KeenauthPlan>,
+        mut plan: KeenauthPlan,
         parts: Vec<Vec<u8>>,
     ) -> Result<(), ApiError> {
-        let mut plan = Arc::unwrap_or_clone(plan);
-        if plan.uid().is_none() {
-            plan.metadata = self.io.create_plan(&plan).await?;
-            plan = cut_short(plan);
-            let version = Version::of(&plan);
-            self.io.cache().created(&ObjectKey::of(&plan), plan.clone(), version);
-            self.memory.created_plan = plan.uid();
-        }
+        plan.metadata = self.io.create_plan(&plan).await?;
+        let plan = CachedPlan::of(&plan);
+        self.io.cache().created(&plan.head.key, plan.clone(), plan.version);
+        self.memory.created_plan(&plan.uid);
         self.io.create_parts(&plan, parts).await?;
         self.created = Some(Arc::new(plan));
         Ok(())
     }
 
-    pub async fn prepare(&mut self, mut write: PlanWrite) -> PreparedWrite<I> {
-        if write.plan.uid().is_none() {
-            write.plan =
-                self.created.clone().expect("a plan is created before its status is written");
-        }
-        self.io.hash_key().seal(&write.plan.uid().unwrap_or_default(), &mut write.status);
-        let mut kinds = Vec::from_iter(write.events.iter().map(|event| event.kind));
-        kinds.retain(|kind| kind.is_audited() && !self.audited.has(*kind, &write.status.id));
+    pub async fn prepare(&mut self, write: PlanWrite) -> PreparedWrite<I> {
+        let PlanWrite { plan, mut status, events } = write;
+        let plan = match plan {
+            PlanTarget::Stored(plan) => plan,
+            PlanTarget::JustCreated => {
+                self.created.take().expect("the write before has created it")
+            }
+        };
+        self.io.hash_key().seal(&plan.uid, &mut status);
+        let mut kinds = Vec::from_iter(events.iter().map(|event| event.kind));
+        kinds.retain(|kind| kind.is_audited() && !self.audited.has(*kind, &status.id));
         let mut audit = None;
         if !kinds.is_empty() {
-            audit = Some(self.io.prepare_audit(&write.plan, &write.status, kinds).await);
+            audit = Some(self.io.prepare_audit(&plan.head, &status, kinds).await);
         }
-        PreparedWrite { write, audit }
+        PreparedWrite { plan, status, events, audit }
     }
 
     /// Returns the plan as it is now.
     pub async fn write_plan(
         &mut self,
-        PreparedWrite { write, audit }: PreparedWrite<I>,
+        PreparedWrite { plan, status, events, audit }: PreparedWrite<I>,
         urgency: Urgency,
-    ) -> Result<KeenauthPlan, ApiError> {
+    ) -> Result<CachedPlan, ApiError> {
         let io = self.io;
         // Before the write, so that a crash can repeat a record but not lose one.
         if let Some(lines) = audit {
@@ -144,29 +148,25 @@ impl<'a, I: Io> Actor<'a, I> {
                 io.audit_written().await;
             }
         }
-        let PlanWrite { plan, status, events } = write;
-        let key = ObjectKey::of(&*plan);
         let result = io.write_plan_status(&plan, &status, urgency).await;
         if result == Err(ApiError::Outdated { is_gone: true }) {
             // We may have stored a new plan just after its watch said that it was deleted.
-            io.cache().gone::<KeenauthPlan>(&key, Version::of(&*plan));
+            io.cache().gone::<CachedPlan>(&plan.head.key, plan.version);
         }
         let version = self.reported(result).await?;
-        let mut plan = Arc::unwrap_or_clone(plan);
-        plan.metadata.resource_version = Some(version.to_string());
-        plan.status = Some(*status);
-        io.cache().written(&key, cut_short(plan.clone()), version);
-        io.record_events(&self.seen.config, Some(plan.object_ref(&())), &events);
+        let plan = plan.with_status(*status, version);
+        io.cache().written(&plan.head.key, plan.clone(), version);
+        io.record_events(&self.seen.config, Some(plan.object_ref()), &events);
         Ok(plan)
     }
 
     /// At once, since the config and its plans may be deleted before the next pass.
-    pub async fn audit_apply(&mut self, outcome: EventKind, plan: &KeenauthPlan) {
-        let status = plan.status.as_ref().expect("it was written as Applying");
+    pub async fn audit_apply(&mut self, outcome: EventKind, plan: &CachedPlan) {
+        let status = &plan.status;
         if self.audited.has(outcome, &status.id) {
             return;
         }
-        self.io.send_audit(self.io.prepare_audit(plan, status, vec![outcome]).await);
+        self.io.send_audit(self.io.prepare_audit(&plan.head, status, vec![outcome]).await);
         self.io.audit_written().await;
         *self.audited = AuditedApply(Some((outcome, status.id.clone())));
     }

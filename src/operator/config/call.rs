@@ -3,7 +3,6 @@
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures::future::{Either, join, select};
-use kube::ResourceExt;
 
 use super::{
     act::{Actor, write_verdict},
@@ -164,8 +163,8 @@ impl<'a, I: Io> Caller<'a, I> {
     ) -> Result<(), ApiError> {
         let Apply { start, verdicts, request, not_after } = apply;
         let (io, seen) = (self.actor.io, self.actor.seen);
-        let (name, id) = (start.plan.name_any(), start.status.id.clone());
         let start = self.actor.prepare(start).await;
+        let id = start.status.id.clone();
         let mut last_verdict = None;
         for verdict in verdicts {
             last_verdict = match write_verdict(io, verdict).await {
@@ -175,7 +174,7 @@ impl<'a, I: Io> Caller<'a, I> {
             };
         }
 
-        io.read_live(&seen.config, &name, last_verdict).await?;
+        io.read_live(&seen.config, start.plan.head.name(), last_verdict).await?;
         let still_holds = self.objects.still_hold(seen, &io.cache().read(), io.now());
         if !still_holds || io.now() >= not_after || !io.may_work() {
             return Ok(());

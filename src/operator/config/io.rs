@@ -2,7 +2,10 @@
 
 #![expect(async_fn_in_trait, reason = "each use knows its type, so `Send` is inferred")]
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ObjectReference;
@@ -17,7 +20,7 @@ use crate::{
     },
     document::Value,
     operator::{
-        cache::{Edit, SharedCache},
+        cache::{CachedPlan, Edit, PlanHead, SharedCache},
         conditions::Outcome,
         events::{Event, EventKind},
         runtime::{ApiError, Urgency},
@@ -67,12 +70,12 @@ pub trait Io {
 
     async fn create_plan(&self, plan: &KeenauthPlan) -> Result<ObjectMeta, ApiError>;
     /// Creates the ConfigMaps of a large plan. Those that exist already are left.
-    async fn create_parts(&self, plan: &KeenauthPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError>;
-    async fn delete_plan(&self, plan: &KeenauthPlan) -> Result<(), ApiError>;
+    async fn create_parts(&self, plan: &CachedPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError>;
+    async fn delete_plan(&self, plan: &CachedPlan) -> Result<(), ApiError>;
     /// Like the next two, it replaces the status of exactly the version given, and returns the new one.
     async fn write_plan_status(
         &self,
-        plan: &KeenauthPlan,
+        plan: &CachedPlan,
         status: &KeenauthPlanStatus,
         urgency: Urgency,
     ) -> Result<Version, ApiError>;
@@ -95,7 +98,7 @@ pub trait Io {
     );
     async fn prepare_audit(
         &self,
-        plan: &KeenauthPlan,
+        plan: &Arc<PlanHead>,
         status: &KeenauthPlanStatus,
         events: Vec<EventKind>,
     ) -> Self::AuditLines;

@@ -1,6 +1,6 @@
 //! Takes from the cache what one decision rests on, and tells whether that still holds.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use jiff::Timestamp;
 use kube::ResourceExt;
@@ -8,10 +8,10 @@ use kube::ResourceExt;
 use super::decide::Observed;
 use crate::{
     cluster::{Loaded, ObjectKey, assemble::Unusable, names::environment_of},
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan, Reason},
+    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, Reason},
     operator::{
-        cache::{Cache, Connected, Edit, Reference},
-        claims::{index::Peers, peers::peers},
+        cache::{Cache, CachedPlan, Connected, Edit, Reference},
+        claims::{Peers, rivals::peers},
         conditions::Outcome,
         environment::Snapshot,
         secrets::{HashKey, SecretSources},
@@ -23,7 +23,7 @@ use crate::{
 pub(super) struct Objects {
     pub config: Arc<KeenauthConfig>,
     pub edit: Edit,
-    pub plans: Vec<Arc<KeenauthPlan>>,
+    pub plans: Vec<Arc<CachedPlan>>,
     pub approvals: Vec<Arc<KeenauthApproval>>,
     pub secrets: SecretSources,
     /// `None` if there is no such KeenauthEnvironment.
@@ -75,8 +75,8 @@ impl Objects {
     /// Whether any approval may yet count, and so needs a proof that is newer than itself.
     pub fn has_approvals_to_count(&self) -> bool {
         let ended = self.plans.iter().filter(|plan| plan.has_ended());
-        let ended: std::collections::HashSet<_> = ended.map(|plan| plan.name_any()).collect();
-        self.approvals.iter().any(|approval| !ended.contains(&approval.spec.plan))
+        let ended: HashSet<_> = ended.map(|plan| plan.head.name()).collect();
+        self.approvals.iter().any(|approval| !ended.contains(approval.spec.plan.as_str()))
     }
 
     fn export(&self) -> Result<Arc<Snapshot>, Outcome> {

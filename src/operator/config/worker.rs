@@ -1,17 +1,13 @@
 //! The task of one config: it waits for its turn, and runs the driver on the real world.
 
 use std::{
-    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use jiff::Timestamp;
-use k8s_openapi::{
-    ByteString,
-    api::core::v1::{ConfigMap, ObjectReference},
-};
-use kube::{Resource, ResourceExt, api::ObjectMeta};
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::api::ObjectMeta;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tracing::Instrument;
@@ -27,7 +23,6 @@ use crate::{
         assemble::Unusable,
         load::{self, Effort},
         names::environment_of,
-        stored::PART_KEY,
     },
     crd::{
         KeenauthApproval, KeenauthApprovalStatus, KeenauthConfig, KeenauthConfigStatus,
@@ -36,7 +31,7 @@ use crate::{
     document::Document,
     memory_budget::{self, Purpose, Reservation},
     operator::{
-        cache::{Edit, SharedCache},
+        cache::{CachedPlan, Edit, PlanHead, SharedCache},
         context::Context,
         environment::connection::Connection,
         events::{AuditLines, Event, EventKind},
@@ -219,9 +214,9 @@ impl Io for Worker<'_> {
         self.context.writer.create(plan).await
     }
 
-    async fn create_parts(&self, plan: &KeenauthPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError> {
-        for (name, bytes) in plan.spec.stored.parts.iter().zip(parts) {
-            match self.context.writer.create(&part_of(plan, name, bytes)).await {
+    async fn create_parts(&self, plan: &CachedPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError> {
+        for (name, bytes) in plan.head.stored.parts.iter().zip(parts) {
+            match self.context.writer.create(&plan.part(name, bytes)).await {
                 Ok(_) | Err(ApiError::Outdated { .. }) => {}
                 Err(error) => return Err(error),
             }
@@ -229,19 +224,20 @@ impl Io for Worker<'_> {
         Ok(())
     }
 
-    async fn delete_plan(&self, plan: &KeenauthPlan) -> Result<(), ApiError> {
-        let uid = plan.uid().unwrap_or_default();
-        self.context.writer.delete::<KeenauthPlan>(&ObjectKey::of(plan), &uid).await
+    async fn delete_plan(&self, plan: &CachedPlan) -> Result<(), ApiError> {
+        self.context.writer.delete::<KeenauthPlan>(&plan.head.key, &plan.uid).await
     }
 
     async fn write_plan_status(
         &self,
-        plan: &KeenauthPlan,
+        plan: &CachedPlan,
         status: &KeenauthPlanStatus,
         urgency: Urgency,
     ) -> Result<Version, ApiError> {
-        let (key, observed) = (ObjectKey::of(plan), Version::of(plan));
-        self.context.writer.replace_status::<KeenauthPlan>(&key, observed, status, urgency).await
+        self.context
+            .writer
+            .replace_status::<KeenauthPlan>(&plan.head.key, plan.version, status, urgency)
+            .await
     }
 
     async fn write_config_status(
@@ -275,7 +271,7 @@ impl Io for Worker<'_> {
 
     async fn prepare_audit(
         &self,
-        plan: &KeenauthPlan,
+        plan: &Arc<PlanHead>,
         status: &KeenauthPlanStatus,
         events: Vec<EventKind>,
     ) -> AuditLines {
@@ -289,17 +285,4 @@ impl Io for Worker<'_> {
     async fn audit_written(&self) {
         self.context.audit.written().await;
     }
-}
-
-fn part_of(plan: &KeenauthPlan, name: &str, bytes: Vec<u8>) -> ConfigMap {
-    let label = (crate::crd::names::CONFIG_LABEL.into(), plan.spec.config.clone());
-    let metadata = ObjectMeta {
-        name: Some(name.into()),
-        namespace: plan.namespace(),
-        labels: Some(BTreeMap::from([label])),
-        owner_references: Some(plan.owner_ref(&()).into_iter().collect()),
-        ..ObjectMeta::default()
-    };
-    let binary_data = Some(BTreeMap::from([(PART_KEY.into(), ByteString(bytes))]));
-    ConfigMap { metadata, binary_data, immutable: Some(true), data: None }
 }

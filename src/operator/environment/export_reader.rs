@@ -5,15 +5,16 @@ use std::sync::Arc;
 use super::{Snapshot, rate_limit::Lane};
 use crate::{
     api::{Client, Error, Export},
+    crd::Claim,
     document::Kind,
     memory_budget::compute,
-    operator::{claims::index::changed_claims, runtime::Metrics},
+    operator::{claims::changed_claims, runtime::Metrics},
 };
 
 /// An export that differs from the one before it.
 pub(super) struct NewExport {
     pub snapshot: Arc<Snapshot>,
-    pub changed_claims: Vec<String>,
+    pub changed_claims: Vec<Claim>,
 }
 
 pub(super) struct ExportReader {

@@ -9,7 +9,7 @@ use tracing::Instrument;
 use super::{connect::connect, connection::Connection};
 use crate::{
     cluster::{ObjectKey, Version},
-    crd::{KeenauthEnvironment, KeenauthEnvironmentStatus},
+    crd::{Class, KeenauthEnvironment, KeenauthEnvironmentStatus},
     operator::{
         cache::{Connected, Edit},
         conditions::Conditions,
@@ -145,8 +145,11 @@ impl Task<'_> {
         let mut conditions = Conditions::new(&stored.conditions, generation, Timestamp::now());
         let environment_id = match &cache.connected(self.key)?.export {
             Ok(export) => {
-                conditions
-                    .ready_as("Connected", "The environment answers to the key. Nothing to do.");
+                conditions.set_ready(
+                    Class::Ready,
+                    "Connected",
+                    "The environment answers to the key. Nothing to do.",
+                );
                 Some(export.environment_id.clone())
             }
             Err(cause) => {

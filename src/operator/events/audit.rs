@@ -1,21 +1,19 @@
 //! One line of JSON on standard output for each decision and each apply. Plans go with their
 //! config, so a record holds all that an auditor needs.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
-use kube::{Client, ResourceExt};
+use kube::Client;
 use serde::Serialize;
 
 use super::EventKind;
 use crate::{
-    cluster::{
-        ObjectKey,
-        load_plan::{RecordError, with_record},
-    },
-    crd::{
-        self, CountedApproval, KeenauthPlan, KeenauthPlanStatus, Phase, PlanSummary, names::READY,
-    },
+    cluster::load_plan::{RecordError, with_record},
+    crd::{self, Claim, CountedApproval, KeenauthPlanStatus, Phase, PlanSummary, names::READY},
     daemon::Outlet,
     document::{Kind, Value},
+    operator::cache::PlanHead,
     plan::{Action, Digest, FieldChange, Record, Risk, SecretWrite, Step},
 };
 
@@ -39,7 +37,7 @@ impl AuditLog {
     /// One record for each event. This is the slow half, as it reads the whole stored plan.
     pub async fn prepare(
         &self,
-        plan: &KeenauthPlan,
+        plan: &Arc<PlanHead>,
         status: &KeenauthPlanStatus,
         events: Vec<EventKind>,
     ) -> AuditLines {
@@ -49,14 +47,7 @@ impl AuditLog {
                 events.iter().map(|event| line(*event, &own_plan, &status, &record)).collect(),
             )
         };
-        with_record(
-            &self.client,
-            &ObjectKey::of(plan),
-            &plan.spec.digest,
-            &plan.spec.stored,
-            render,
-        )
-        .await
+        with_record(&self.client, &plan.key, &plan.digest, &plan.stored, render).await
     }
 
     /// Never waits.
@@ -93,7 +84,7 @@ struct Entry<'a> {
     time: Timestamp,
     event: &'a str,
     config: String,
-    plan: String,
+    plan: &'a str,
     environment: &'a str,
     environment_id: Option<&'a str>,
     id: &'a str,
@@ -102,7 +93,7 @@ struct Entry<'a> {
     approvals: &'a [CountedApproval],
     summary: PlanSummary,
     risk: Risk,
-    undoes_drift: &'a [String],
+    undoes_drift: &'a [Claim],
     /// `None` if the stored plan could not be read, which `error` then says.
     changes: Option<Vec<Change<'a>>>,
     secret_writes: Option<&'a [SecretWrite]>,
@@ -135,7 +126,7 @@ impl<'a> From<&'a Step> for Change<'a> {
 
 fn line(
     event: EventKind,
-    plan: &KeenauthPlan,
+    plan: &PlanHead,
     status: &KeenauthPlanStatus,
     stored: &Result<Record, RecordError>,
 ) -> Vec<u8> {
@@ -146,22 +137,21 @@ fn line(
         }
         _ => stored.as_ref().err().map(ToString::to_string),
     };
-    let spec = &plan.spec;
     let entry = Entry {
         audit: 1,
         time: Timestamp::now(),
         event: event.as_str(),
-        config: ObjectKey::of(plan).sibling(&spec.config).to_string(),
-        plan: plan.name_any(),
-        environment: &spec.environment,
+        config: plan.key.sibling(&plan.config).to_string(),
+        plan: plan.name(),
+        environment: &plan.environment,
         environment_id: record.map(|record| record.environment_id.as_str()),
         id: &status.id,
-        digest: &spec.digest,
-        revision: spec.revision.as_deref(),
+        digest: &plan.digest,
+        revision: plan.revision.as_deref(),
         approvals: &status.approvals,
-        summary: spec.summary,
-        risk: spec.risk,
-        undoes_drift: &spec.undoes_drift,
+        summary: plan.summary,
+        risk: plan.risk,
+        undoes_drift: &plan.undoes_drift,
         changes: record.map(|record| record.changeset.steps.iter().map(Change::from).collect()),
         secret_writes: record.map(|record| &record.changeset.secret_writes[..]),
         error,

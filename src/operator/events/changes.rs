@@ -1,49 +1,53 @@
 //! The events that a change of status amounts to. So a settled config has none.
 
-use kube::ResourceExt;
-
 use super::{Event, EventKind};
 use crate::crd::{
-    self, Class, CountedApproval, Decision, KeenauthConfigStatus, KeenauthPlan, KeenauthPlanStatus,
-    Phase, Reason, names,
+    self, Class, CountedApproval, Decision, KeenauthConfigStatus, KeenauthPlanStatus, Phase,
+    Reason, names,
 };
+use crate::operator::cache::PlanHead;
 
-pub fn of_plan(plan: &KeenauthPlan, new: &KeenauthPlanStatus) -> Vec<Event> {
+/// `old` is `None` for a plan that is being published.
+pub fn of_plan(
+    plan: &PlanHead,
+    old: Option<&KeenauthPlanStatus>,
+    new: &KeenauthPlanStatus,
+) -> Vec<Event> {
     let mut events = Vec::new();
-    if plan.phase().is_none() {
-        let note = format!("Plan {}: {}; risk {}.", plan.name_any(), totals(plan), plan.spec.risk);
+    if old.is_none() {
+        let note = format!("Plan {}: {}; risk {}.", plan.name(), totals(plan), plan.risk);
         events.push(Event::new(EventKind::Planned, &note));
     }
-    let earlier = plan.status.as_ref().map_or(&[][..], |old| &old.approvals);
+    let earlier = old.map_or(&[][..], |old| &old.approvals);
     for decision in new.approvals.iter().filter(|decision| !earlier.contains(decision)) {
         events.push(of_decision(plan, decision));
     }
-    if new.phase != plan.phase() {
+    if new.phase != old.and_then(|old| old.phase) {
         events.extend(of_new_phase(plan, new));
     }
     events
 }
 
-fn totals(plan: &KeenauthPlan) -> String {
-    let summary = plan.spec.summary;
+fn totals(plan: &PlanHead) -> String {
+    let summary = plan.summary;
     format!(
         "{} to create, {} to update, {} to delete",
         summary.create, summary.update, summary.delete
     )
 }
 
-fn of_decision(plan: &KeenauthPlan, decision: &CountedApproval) -> Event {
+fn of_decision(plan: &PlanHead, decision: &CountedApproval) -> Event {
     let kind = match decision.decision {
         Decision::Approve => EventKind::Approved,
         Decision::Reject => EventKind::Rejected,
     };
     let CountedApproval { approver, comment, .. } = decision;
-    let (verb, name, digest) = (kind.as_str(), plan.name_any(), &plan.spec.digest);
+    let (verb, name, digest) = (kind.as_str(), plan.name(), &plan.digest);
     Event::new(kind, format!("{verb} by {approver}: plan {name}, {digest}. {comment}").trim_end())
 }
 
-fn of_new_phase(plan: &KeenauthPlan, new: &KeenauthPlanStatus) -> Option<Event> {
-    let name = plan.name_any();
+fn of_new_phase(plan: &PlanHead, new: &KeenauthPlanStatus) -> Option<Event> {
+    let name = plan.name();
     let message = crd::condition(&new.conditions, names::READY).map_or("", |ready| &ready.message);
     let (kind, note) = match new.phase? {
         Phase::Applied => {
@@ -53,7 +57,7 @@ fn of_new_phase(plan: &KeenauthPlan, new: &KeenauthPlanStatus) -> Option<Event> 
                 totals(plan),
                 new.id,
                 approvers.join(", "),
-                plan.spec.digest
+                plan.digest
             );
             (EventKind::Applied, note)
         }

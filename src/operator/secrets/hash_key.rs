@@ -5,7 +5,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
 
-use crate::crd::KeenauthPlanStatus;
+use crate::crd::{Fingerprint, KeenauthPlanStatus, Seal, SecretPlace};
 
 #[derive(Clone)]
 pub struct HashKey {
@@ -27,13 +27,14 @@ impl HashKey {
         hex::encode(&self.mac.clone().chain_update(json).finalize().into_bytes()[..16])
     }
 
-    /// `place` keeps equal values in different places from having equal fingerprints.
-    pub fn fingerprint(&self, place: (&str, &str), value: &str) -> String {
-        format!("{}{}", self.id, self.hash(&("secret", place, value)))
+    /// Equal values in different places have different fingerprints.
+    pub fn fingerprint(&self, config_uid: &str, place: &SecretPlace, value: &str) -> Fingerprint {
+        let hash = self.hash(&("secret", (config_uid, place), value));
+        Fingerprint(format!("{}{hash}", self.id))
     }
 
-    pub fn made(&self, fingerprint: &str) -> bool {
-        fingerprint.starts_with(&self.id)
+    pub fn has_made(&self, fingerprint: &Fingerprint) -> bool {
+        fingerprint.0.starts_with(&self.id)
     }
 
     /// Ties a status to the plan object with this UID, whose spec cannot change.
@@ -48,8 +49,9 @@ impl HashKey {
         status.basis.as_ref().is_some_and(|basis| basis.seal == self.seal_of(uid, status))
     }
 
-    fn seal_of(&self, uid: &str, status: &KeenauthPlanStatus) -> String {
-        let basis = status.basis.as_ref().map(|it| (&it.source, &it.inputs, &it.secrets));
-        self.hash(&("seal", uid, &status.id, status.phase, basis))
+    fn seal_of(&self, uid: &str, status: &KeenauthPlanStatus) -> Seal {
+        let basis =
+            status.basis.as_ref().map(|basis| (&basis.source, &basis.inputs, &basis.secrets));
+        Seal(self.hash(&("seal", uid, &status.id, status.phase, basis)))
     }
 }

@@ -69,14 +69,14 @@ impl NamedSecret {
                  label secret {name} -n {namespace} {USE_LABEL}={usage}`"
             ));
         };
+        if secret.usage != usage {
+            return Err(format!(
+                "the Secret {name} is labelled for {} and is never read for {usage}; use another \
+                 Secret",
+                secret.usage
+            ));
+        }
         let fault = match secret.values.get(entry) {
-            _ if secret.usage != usage => {
-                return Err(format!(
-                    "the Secret {name} is labelled for {} and is never read for {usage}; use \
-                     another Secret",
-                    secret.usage
-                ));
-            }
             None => "has no key",
             Some(None) => "has a value that is not UTF-8 text under",
             Some(Some(value)) if value.expose_secret().trim().is_empty() => {
@@ -122,28 +122,29 @@ impl SecretSources {
 
     /// The value that a placeholder names, or why there is none and what to do.
     pub fn value(&self, name: &str) -> Result<&SecretString, String> {
-        let (mut found, mut faults) = (None::<(&NamedSecret, &SecretString)>, Vec::new());
+        let mut found = Vec::new();
+        let mut faults = Vec::new();
         for named in &self.0 {
-            match (named.value(USE_CLIENT_SECRETS, name), found) {
-                (Ok(value), Some((first, other)))
-                    if value.expose_secret() != other.expose_secret() =>
-                {
-                    let (first, second) = (&first.key.name, &named.key.name);
-                    return Err(format!(
-                        "the Secrets {first} and {second} have different values under {name}; \
-                         remove one"
-                    ));
-                }
-                (Ok(value), _) => found = Some((named, value)),
-                (Err(fault), _) => faults.push(fault),
+            match named.value(USE_CLIENT_SECRETS, name) {
+                Ok(value) => found.push((&named.key.name, value)),
+                Err(fault) => faults.push(fault),
             }
         }
-        found.map(|(_, value)| value).ok_or_else(|| match faults.is_empty() {
-            true => format!(
-                "spec.secretsFrom is empty; list there a Secret with the key {name} and the label \
-                 {USE_LABEL}={USE_CLIENT_SECRETS}"
-            ),
-            false => faults.join(", or "),
-        })
+        let Some(&(first, value)) = found.first() else {
+            return Err(if self.0.is_empty() { no_sources(name) } else { faults.join(", or ") });
+        };
+        match found.iter().find(|(_, other)| other.expose_secret() != value.expose_secret()) {
+            Some((second, _)) => Err(format!(
+                "the Secrets {first} and {second} have different values under {name}; remove one"
+            )),
+            None => Ok(value),
+        }
     }
+}
+
+fn no_sources(name: &str) -> String {
+    format!(
+        "spec.secretsFrom is empty; list there a Secret with the key {name} and the label \
+         {USE_LABEL}={USE_CLIENT_SECRETS}"
+    )
 }

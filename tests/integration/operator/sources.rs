@@ -137,6 +137,8 @@ fn a_404_a_wrong_digest_a_link_and_a_path_that_leaves_the_archive_are_refused() 
     source.serve(&archive("Tampered"));
     source.announce(&archive("Users"), "2");
     source.says("SourceUnavailable", "does not match its digest");
+    source.read("link.yaml");
+    source.says("SourceUnavailable", "does not match its digest");
     source.serve(&archive("Users"));
     for (path, cause) in [
         ("identity/../../keenauth.yaml", "leaves the source"),

@@ -9,6 +9,35 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("plan", &["crate::render", "crate::api", "kube", "tokio", "std::fs"]),
     ("render", &["crate::api", "kube", "tokio", "std::fs"]),
     ("service", &["crate::crd", "crate::operator", "crate::cli", "kube"]),
+    ("policy", IO),
+    ("cluster", &["crate::operator", "crate::cli"]),
+    ("operator", &["crate::service", "crate::cli"]),
+    ("operator/runtime", &["crate::crd", "crate::plan", "crate::policy", "crate::api"]),
+    ("operator/claims", IO),
+    ("operator/secrets", IO),
+    ("operator/environment/rate_limit", IO),
+    ("operator/config/decide", IO),
+    ("operator/config/driver.rs", IO),
+    ("cli", &["crate::operator"]),
+];
+
+/// All that reads a clock, a file or a socket, or waits.
+const IO: &[&str] = &[
+    "jiff::Timestamp::now",
+    "std::time::Instant",
+    "std::fs",
+    "tokio",
+    "reqwest",
+    "kube::Api",
+    "kube::Client",
+    "crate::api::Client",
+    "crate::cluster::Collection",
+    "crate::cluster::flux",
+    "crate::cluster::load",
+    "crate::cluster::load_plan",
+    "crate::operator::context",
+    "crate::operator::environment::connection",
+    "crate::operator::runtime::Writer",
 ];
 
 #[test]

@@ -13,7 +13,7 @@ use keenauth::{
         Decision, KeenauthApproval, KeenauthApprovalSpec, KeenauthConfig, KeenauthEnvironment,
         KeenauthEnvironmentSpec, KeenauthPlan, names,
     },
-    operator::{cache::cut_short, secrets::LabelledSecret},
+    operator::{cache::CachedPlan, secrets::LabelledSecret},
     plan::Digest,
 };
 use kube::{Resource, ResourceExt};
@@ -92,7 +92,7 @@ impl Cluster {
 
     pub fn store_plan(&mut self, mut plan: KeenauthPlan) -> Version {
         let (name, version) = (plan.name_any(), self.stamp(&mut plan));
-        self.watches.send(Kind::Plans, key(&name), version, Some(cut_short(plan.clone())));
+        self.watches.send(Kind::Plans, key(&name), version, Some(CachedPlan::of(&plan)));
         self.plans.insert(name, Arc::new(plan));
         version
     }
@@ -145,7 +145,7 @@ impl Cluster {
                 Kind::Plans,
                 key(name),
                 Version::of(&**plan),
-                Some(cut_short((**plan).clone())),
+                Some(CachedPlan::of(plan)),
             );
         }
         for (name, approval) in &self.approvals {
@@ -205,7 +205,7 @@ impl Cluster {
     pub fn delete_plan(&mut self, name: &str) {
         self.plans.remove(name);
         let version = self.next_version();
-        self.watches.send::<KeenauthPlan>(Kind::Plans, key(name), version, None);
+        self.watches.send::<CachedPlan>(Kind::Plans, key(name), version, None);
     }
 
     pub fn decide(&mut self, plan: &str, digest: Digest, approver: &str, decision: Decision) {

@@ -7,7 +7,7 @@ use keenauth::{
         KeenauthApproval, KeenauthApprovalStatus, KeenauthConfig, KeenauthConfigStatus,
         KeenauthPlan, KeenauthPlanStatus,
     },
-    operator::runtime::ApiError,
+    operator::{cache::CachedPlan, runtime::ApiError},
 };
 use kube::{Resource, ResourceExt, api::ObjectMeta};
 
@@ -77,15 +77,16 @@ impl Simulation {
         })
     }
 
-    pub fn delete_plan(&mut self, plan: &KeenauthPlan) -> Result<(), ApiError> {
+    pub fn delete_plan(&mut self, plan: &CachedPlan) -> Result<(), ApiError> {
         self.write(|it| {
-            let name = plan.name_any();
-            if let Some(stored) = it.cluster.plans.get(&name).filter(|it| it.uid() == plan.uid()) {
+            let name = plan.head.name();
+            let stored = it.cluster.plans.get(name);
+            if let Some(stored) = stored.filter(|it| it.metadata.uid.as_ref() == Some(&plan.uid)) {
                 assert!(
                     stored.phase().is_none() || stored.has_ended(),
                     "{name} is deleted while open"
                 );
-                it.cluster.delete_plan(&name);
+                it.cluster.delete_plan(name);
             }
             Ok(())
         })
@@ -93,12 +94,12 @@ impl Simulation {
 
     pub fn write_plan_status(
         &mut self,
-        observed: &KeenauthPlan,
+        observed: &CachedPlan,
         status: KeenauthPlanStatus,
     ) -> Result<Version, ApiError> {
         self.write(|it| {
-            let stored = it.cluster.plans.get(&observed.name_any());
-            let mut plan = current(stored.map(|plan| &**plan), Version::of(observed))?;
+            let stored = it.cluster.plans.get(observed.head.name());
+            let mut plan = current(stored.map(|plan| &**plan), observed.version)?;
             it.auditor.check_plan_status(&plan, &status);
             plan.status = Some(status);
             Ok(it.cluster.store_plan(plan))

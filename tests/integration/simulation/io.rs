@@ -20,7 +20,7 @@ use keenauth::{
     },
     document::Value,
     operator::{
-        cache::{Edit, SharedCache},
+        cache::{CachedPlan, Edit, PlanHead, SharedCache},
         conditions::Outcome,
         config::io::{EnvironmentIo, Io},
         environment::rate_limit::SLOW_PLAN,
@@ -163,19 +163,19 @@ impl Io for SimulatedIo {
         self.later("creates a plan", |it| it.create_plan(plan)).await
     }
 
-    async fn create_parts(&self, _: &KeenauthPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError> {
+    async fn create_parts(&self, _: &CachedPlan, parts: Vec<Vec<u8>>) -> Result<(), ApiError> {
         assert!(parts.is_empty(), "every plan here is small");
         Ok(())
     }
 
-    async fn delete_plan(&self, plan: &KeenauthPlan) -> Result<(), ApiError> {
+    async fn delete_plan(&self, plan: &CachedPlan) -> Result<(), ApiError> {
         let plan = plan.clone();
         self.later("deletes a plan", move |it| it.delete_plan(&plan)).await
     }
 
     async fn write_plan_status(
         &self,
-        plan: &KeenauthPlan,
+        plan: &CachedPlan,
         status: &KeenauthPlanStatus,
         urgency: Urgency,
     ) -> Result<Version, ApiError> {
@@ -207,7 +207,7 @@ impl Io for SimulatedIo {
         assert!(events.iter().all(|event| !event.note.contains(MARKER)));
     }
 
-    async fn prepare_audit(&self, _: &KeenauthPlan, _: &KeenauthPlanStatus, _: Vec<EventKind>) {
+    async fn prepare_audit(&self, _: &Arc<PlanHead>, _: &KeenauthPlanStatus, _: Vec<EventKind>) {
         self.wait("prepares an audit record").await;
     }
 

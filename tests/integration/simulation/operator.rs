@@ -15,7 +15,7 @@ use keenauth::{
     cluster::ObjectKey,
     operator::{
         cache::{Cache, Connected, Edit, SharedCache, Wakeups},
-        claims::index::changed_claims,
+        claims::changed_claims,
         config::driver::{Again, Driver},
         environment::{Snapshot, rate_limit::SharedRateLimit},
         secrets::HashKey,

@@ -1,154 +1,173 @@
-//! What stands between an open plan and its apply.
+//! What stands between an open plan and its apply. Each gate is a question that stops the pass or
+//! lets it through, and `steps::pass_gates` asks them in order.
 
 use jiff::Timestamp;
-use kube::ResourceExt;
 
-use super::{Flow, Outcome, Pass, Survey, plans::applying};
+use super::{
+    draft::Draft, input::Input, review::next_review, secret_needs, stop::Stop, survey::Survey,
+};
 use crate::{
-    cluster::ObjectKey,
-    crd::{CountedApproval, Decision, Mode, Phase, Reason},
-    operator::conditions::{listed, to_the_second},
+    cluster::{ObjectKey, names::command},
+    crd::{ApprovalRules, CountedApproval, Decision, Mode, Phase, Reason},
+    operator::conditions::{Outcome, listed, to_the_second},
     policy::{
-        approvals::{AUTO_APPROVER, Proof, is_automatic},
+        approvals::{Proof, lapses_at},
+        automatic::{self, AUTO_APPROVER, Automatic, Candidate},
         windows::{Window, Windows},
     },
 };
 
-impl Pass<'_> {
-    /// Goes on only if the open plan may be applied now, expiry aside.
-    pub(super) fn gates(&mut self, survey: &Survey) -> Flow {
-        let missing = self.pin_secrets(&survey.slots);
-        let Some(name) = self.open.as_ref().map(|open| open.plan.name_any()) else {
-            // An approval that was waiting for the plan has rejected it.
-            self.unless_refused_before(survey)?;
-            return Err(self.ask(survey));
-        };
-        let environment = survey.environment;
-        if environment.spec.mode == Mode::PlanOnly {
+pub(super) fn mode(survey: &Survey, plan: &Draft) -> Result<(), Stop> {
+    let environment = survey.subject.environment;
+    if environment.spec.mode == Mode::Apply {
+        return Ok(());
+    }
+    let message = format!(
+        "The KeenauthEnvironment {} only plans. Read the plan with `{}`, and set spec.mode there to \
+         Apply to apply it.",
+        ObjectKey::of(environment),
+        command("show", &plan.head.key)
+    );
+    Err(Stop::waits(Reason::PlanOnly, message))
+}
+
+pub(super) fn secrets(survey: &Survey, plan: &Draft) -> Result<(), Stop> {
+    let Some(missing) = secret_needs::missing(&plan.basis().secrets, &survey.slots) else {
+        return Ok(());
+    };
+    let message = format!("Plan {} waits for a secret: {missing}", plan.name());
+    Err(Stop::waits(Reason::SecretMissing, message))
+}
+
+/// Returns the approval to record if it is the `auto` rule that lets the plan through.
+pub(super) fn approval(
+    input: &Input,
+    survey: &Survey,
+    plan: &Draft,
+) -> Result<Option<CountedApproval>, Stop> {
+    let rules = &survey.subject.environment.spec.approval;
+    if approvers(plan) >= required(rules) {
+        return Ok(None);
+    }
+    let candidate = Candidate {
+        riskiest_change: plan.head.riskiest_change,
+        secret_writes: plan.basis().secrets.values().map(|pin| pin.reason).collect(),
+        undoes_drift: !plan.head.undoes_drift.is_empty() || !survey.comparison.drift.is_empty(),
+        takes_over: !survey.comparison.takeovers.is_empty(),
+    };
+    match automatic::judge(&candidate, &rules.auto) {
+        Automatic::Yes => {
+            others_are_readable(input, plan)?;
+            Ok(Some(automatic_approval(input, survey, plan)))
+        }
+        not_automatic => Err(unapproved(input, survey, plan, not_automatic)),
+    }
+}
+
+fn approvers(plan: &Draft) -> usize {
+    plan.tally.as_ref().map_or(0, |tally| tally.approvers())
+}
+
+fn required(rules: &ApprovalRules) -> usize {
+    rules.required.max(1) as usize
+}
+
+/// No delete is automatic while another config may want the resource.
+fn others_are_readable(input: &Input, plan: &Draft) -> Result<(), Stop> {
+    match &input.seen.peers.unreadable {
+        Some(config) if plan.head.summary.delete > 0 => {
             let message = format!(
-                "The KeenauthEnvironment {} only plans. Read the plan with `{}`, and set spec.mode \
-                 there to Apply to apply it.",
-                ObjectKey::of(environment),
-                self.command("show", &name)
+                "Plan {} deletes what the KeenauthConfig {config} may want, and that one's document \
+                 cannot be read. Fix it, or decide with `{}`.",
+                plan.name(),
+                command("approve", &plan.head.key)
             );
-            return Err(Outcome::new(Reason::PlanOnly, message));
+            Err(Stop::waits(Reason::WaitingForClaims, message))
         }
-        if let Some(missing) = missing {
-            return Err(Outcome::new(
-                Reason::SecretMissing,
-                format!("Plan {name} waits for a secret: {missing}"),
-            ));
-        }
-        self.approved(survey, &name)?;
-        let windows = Windows::parse(&environment.spec.apply_windows)
-            .map_err(|cause| Outcome::new(Reason::InvalidEnvironment, cause))?;
-        let Window::Closed(until) = windows.at(self.now) else { return Ok(()) };
-        let rules = &environment.spec.approval;
-        let counted = self.open.iter().flat_map(|open| &open.status.approvals);
-        let is_automatic = counted.clone().any(|it| it.approval.is_none());
-        let lasting =
-            counted.filter(|it| until.is_none_or(|opening| it.at + rules.valid_for.0 > opening));
-        let next = match until {
-            Some(opening) if !is_automatic && lasting.count() < rules.required as usize => format!(
-                "which opens at {opening}, but an approval lapses before that. Approve again nearer \
-                 that time, or change"
-            ),
-            Some(opening) => format!("which opens at {opening}. Wait, or change"),
-            None => "and none will open. Change".into(),
-        };
+        _ => Ok(()),
+    }
+}
+
+/// One that is recorded already keeps its time.
+fn automatic_approval(input: &Input, survey: &Survey, plan: &Draft) -> CountedApproval {
+    let recorded = plan.stored_status().map_or(&[][..], |status| &status.approvals);
+    let recorded = recorded.iter().find(|counted| counted.approval.is_none());
+    recorded.cloned().unwrap_or_else(|| CountedApproval {
+        approver: AUTO_APPROVER.into(),
+        decision: Decision::Approve,
+        at: to_the_second(input.now),
+        comment: format!(
+            "Within spec.approval.auto of {}.",
+            ObjectKey::of(survey.subject.environment)
+        ),
+        approval: None,
+    })
+}
+
+fn unapproved(input: &Input, survey: &Survey, plan: &Draft, automatic: Automatic) -> Stop {
+    let approve = command("approve", &plan.head.key);
+    if let Proof::Missing(why) = &input.seen.proof {
         let message = format!(
-            "Plan {name} is approved and waits for a window, {next} the KeenauthEnvironment's applyWindows."
+            "No approval counts, as {why}. Install the operator's admission policies again, then \
+             run `{approve}`."
         );
-        Err(Outcome { until, ..Outcome::new(Reason::OutsideWindow, message) })
+        return Stop::waits(Reason::ApprovalPolicyMissing, message);
     }
+    let needs = required(&survey.subject.environment.spec.approval);
+    let mut count = format!(
+        "Plan {} ({}) has {} of {needs} approvals.",
+        plan.name(),
+        plan.head.risk,
+        approvers(plan)
+    );
+    if !plan.head.undoes_drift.is_empty() {
+        count += " It undoes a change made outside Git, which may be an emergency fix.";
+    } else if automatic == Automatic::NotForTakeover {
+        let foreign = listed(&survey.comparison.takeovers, ", ");
+        count += &format!(" It is not automatic, since {foreign} did not come from this config.");
+    }
+    if plan.phase() == Some(Phase::Expired) {
+        let next = "It has expired, and is applied if planning again gives the same.";
+        Stop::waits(Reason::PlanExpired, format!("{count} {next} Run `{approve}`."))
+    } else {
+        Stop::waits(Reason::AwaitingApproval, format!("{count} Review it with `{approve}`."))
+    }
+}
 
-    fn approved(&mut self, survey: &Survey, name: &str) -> Flow {
-        let rules = &survey.environment.spec.approval;
-        let (has, needs) =
-            (self.tally.as_ref().map_or(0, |it| it.approvers()), rules.required.max(1));
-        let open = self.open.as_mut().expect("the gates found it");
-        if has >= needs as usize {
-            return Ok(());
-        }
-        let writes: Vec<_> = open.basis().secrets.values().map(|pin| pin.reason).collect();
-        let is_covered = is_automatic(&open.plan, &writes, !survey.claims.drift.is_empty(), rules);
-        let takes_over = is_covered && !rules.auto.drift && !survey.claims.takeovers.is_empty();
-        let unreadable =
-            self.seen.peers.unreadable.as_ref().filter(|_| open.plan.spec.summary.delete > 0);
-        if let Some(config) = unreadable.filter(|_| is_covered && !takes_over) {
-            let message = format!(
-                "Plan {name} deletes what the KeenauthConfig {config} may want, and that one's \
-                 document cannot be read. Fix it, or decide with `{}`.",
-                self.command("approve", name)
-            );
-            return Err(Outcome::new(Reason::WaitingForClaims, message));
-        }
-        if is_covered && !takes_over {
-            let mut recorded = open.plan.status.iter().flat_map(|status| &status.approvals);
-            let recorded = recorded.find(|it| it.approval.is_none()).cloned();
-            open.status.approvals.push(recorded.unwrap_or_else(|| CountedApproval {
-                approver: AUTO_APPROVER.into(),
-                decision: Decision::Approve,
-                at: to_the_second(self.now),
-                comment: format!(
-                    "Within spec.approval.auto of {}.",
-                    ObjectKey::of(survey.environment)
-                ),
-                approval: None,
-            }));
-            return Ok(());
-        }
-        let caution = if !open.plan.spec.undoes_drift.is_empty() {
-            " It undoes a change made outside Git, which may be an emergency fix.".into()
-        } else if takes_over {
-            let foreign = listed(&survey.claims.takeovers, ", ");
-            format!(" It is not automatic, since {foreign} did not come from this config.")
-        } else {
-            String::new()
-        };
-        let risk = open.plan.spec.risk;
-        Err(self.unapproved(
-            name,
-            &format!("Plan {name} ({risk}) has {has} of {needs} approvals.{caution}"),
-        ))
-    }
+pub(super) fn window(input: &Input, survey: &Survey, plan: &Draft) -> Result<(), Stop> {
+    let Window::Closed(opening) = windows(survey)?.at(input.now) else { return Ok(()) };
+    let rules = &survey.subject.environment.spec.approval;
+    let next = match opening {
+        Some(opening) if !is_still_approved_at(opening, plan, rules) => format!(
+            "which opens at {opening}, but an approval lapses before that. Approve again nearer that \
+             time, or change"
+        ),
+        Some(opening) => format!("which opens at {opening}. Wait, or change"),
+        None => "and none will open. Change".into(),
+    };
+    let message = format!(
+        "Plan {} is approved and waits for a window, {next} the KeenauthEnvironment's applyWindows.",
+        plan.name()
+    );
+    Err(Stop::Waits(Outcome::new(Reason::OutsideWindow, message).until(opening)))
+}
 
-    fn unapproved(&self, name: &str, count: &str) -> Outcome {
-        let approve = self.command("approve", name);
-        let (reason, message) = match &self.seen.proof {
-            Proof::Missing(why) => (
-                Reason::ApprovalPolicyMissing,
-                format!(
-                    "No approval counts, as {why}. Install the operator's admission policies again, then run `{approve}`."
-                ),
-            ),
-            _ if self.has_expired_plan() => (
-                Reason::PlanExpired,
-                format!(
-                    "{count} It has expired, and is applied if planning again gives the same. Run `{approve}`."
-                ),
-            ),
-            _ => (Reason::AwaitingApproval, format!("{count} Review it with `{approve}`.")),
-        };
-        Outcome::new(reason, message)
-    }
+fn windows(survey: &Survey) -> Result<Windows, Stop> {
+    Windows::parse(&survey.subject.environment.spec.apply_windows)
+        .map_err(|cause| Stop::waits(Reason::InvalidEnvironment, cause))
+}
 
-    pub(super) fn apply(&mut self, survey: &Survey) -> Flow<Outcome> {
-        if self.has_expired_plan() {
-            return Err(self.ask(survey));
-        }
-        self.unless_held(&self.seen.holds.apply)?;
-        let open = self.open.as_mut().expect("the gates found it");
-        open.status.phase = Some(Phase::Applying);
-        open.basis().sent_at = Some(to_the_second(self.now));
-        let spec = &survey.environment.spec;
-        let ends = [
-            open.status.expires_at,
-            self.tally.as_ref().and_then(|tally| tally.next_lapse(&spec.approval)),
-            Windows::parse(&spec.apply_windows).ok().and_then(|it| it.closes_at(self.now)),
-        ];
-        let not_after = ends.into_iter().flatten().min().unwrap_or(Timestamp::MAX);
-        self.apply = Some((survey.slots.request(&open.basis().secrets), not_after));
-        Ok(applying(&open.plan.name_any()))
-    }
+fn is_still_approved_at(time: Timestamp, plan: &Draft, rules: &ApprovalRules) -> bool {
+    let approvals = &plan.status.approvals;
+    let is_automatic = approvals.iter().any(|counted| counted.approval.is_none());
+    let lasting = approvals.iter().filter(|counted| lapses_at(counted.at, rules) > time);
+    is_automatic || lasting.count() >= required(rules)
+}
+
+/// For a plan that has passed every gate and has not expired.
+pub(super) fn apply(input: &Input, survey: &Survey, plan: &Draft) -> Result<Stop, Stop> {
+    input.may_call_about_a_plan()?;
+    let ends = [next_review(plan), windows(survey)?.closes_at(input.now)];
+    let not_after = ends.into_iter().flatten().min().unwrap_or(Timestamp::MAX);
+    Ok(Stop::Applies { request: survey.slots.request(&plan.basis().secrets), not_after })
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Outcome;
 use crate::{
     api::{Error, PlanReply, PlanStatus, Refusal},
-    crd::Reason,
-    operator::environment::rate_limit::{BURST, Lane, PACE},
-    plan::Digest,
+    crd::{InputsHash, Reason, SourceHash},
+    operator::{
+        conditions::Outcome,
+        environment::rate_limit::{BURST, Lane, PACE},
+    },
 };
 
 /// Past `BURST` plans for the same inputs, each wait doubles up to this. An environment stores
@@ -19,8 +20,8 @@ const SLOWEST_PACE: SignedDuration = SignedDuration::from_hours(1);
 /// What a plan was requested for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Asked {
-    pub source: Digest,
-    pub inputs: Digest,
+    pub source: SourceHash,
+    pub inputs: InputsHash,
     pub export_version: String,
 }
 
@@ -34,10 +35,29 @@ pub(super) enum Fate {
     Failed(String),
 }
 
+/// The answer to the last call but for exports.
 #[derive(Debug)]
 pub(super) enum Reply {
-    Plan(Asked, Result<PlanReply, Box<Refusal>>),
-    Fate(String, Fate),
+    Plan(Asked, PlanReply),
+    NoPlan(Asked, Box<Refusal>),
+    Fate { id: String, fate: Fate },
+}
+
+/// A 401 or 403.
+#[derive(Clone, Debug)]
+pub(super) struct Denial {
+    pub at: Timestamp,
+    pub outcome: Outcome,
+}
+
+/// The plans made for one set of inputs, none of which has been applied.
+#[derive(Clone, Debug)]
+struct Repeats {
+    inputs: InputsHash,
+    count: i32,
+    last: Timestamp,
+    /// Why the last could not be read, if it could not.
+    fault: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,21 +65,19 @@ pub struct Memory {
     pub(super) reply: Option<Arc<Reply>>,
     /// How reading the export went, if that was tried after the last other call.
     pub(super) export: Option<Result<(), Outcome>>,
-    /// A 401 or 403, and when it came.
-    pub(super) denial: Option<(Timestamp, Outcome)>,
+    pub(super) denial: Option<Denial>,
     /// The UID of the plan that was created last, whose publishing may have broken off.
-    pub created_plan: Option<String>,
+    pub(super) created_plan: Option<String>,
     repeats: Option<Repeats>,
 }
 
-/// The plans made for one set of inputs, none of which has been applied.
-#[derive(Clone, Debug)]
-struct Repeats {
-    inputs: Digest,
-    count: i32,
-    last: Timestamp,
-    /// Why the last could not be read, if it could not.
-    fault: Option<String>,
+/// What a call came to.
+enum Answer<T> {
+    Given(T),
+    Refused(Box<Refusal>),
+    Denied,
+    /// It is tried again.
+    None,
 }
 
 impl Memory {
@@ -69,15 +87,27 @@ impl Memory {
 
     pub fn planned(&mut self, asked: Asked, result: Result<PlanReply, Error>, now: Timestamp) {
         if let Ok(_) | Err(Error::Unreadable(_)) = &result {
-            let earlier = self.repeats.take().filter(|it| it.inputs == asked.inputs);
-            let (count, fault) =
-                (earlier.map_or(1, |it| it.count + 1), result.as_ref().err().map(Error::to_string));
-            self.repeats = Some(Repeats { inputs: asked.inputs.clone(), count, last: now, fault });
+            self.count_plan(&asked.inputs, result.as_ref().err(), now);
         }
-        let answer = self.answer(Lane::Plan, result, now);
-        self.reply = answer.map(|answer| Arc::new(Reply::Plan(asked, answer)));
+        let reply = match self.answer(Lane::Plan, result, now) {
+            Answer::Given(plan) => Some(Reply::Plan(asked, plan)),
+            Answer::Refused(refusal) => Some(Reply::NoPlan(asked, refusal)),
+            Answer::Denied | Answer::None => None,
+        };
+        self.reply = reply.map(Arc::new);
     }
 
+    fn count_plan(&mut self, inputs: &InputsHash, fault: Option<&Error>, now: Timestamp) {
+        let earlier = self.repeats.as_ref().filter(|repeats| repeats.inputs == *inputs);
+        self.repeats = Some(Repeats {
+            inputs: inputs.clone(),
+            count: earlier.map_or(1, |earlier| earlier.count + 1),
+            last: now,
+            fault: fault.map(Error::to_string),
+        });
+    }
+
+    /// From an apply or a lookup.
     pub fn learnt(
         &mut self,
         lane: Lane,
@@ -85,47 +115,36 @@ impl Memory {
         result: Result<PlanStatus, Error>,
         now: Timestamp,
     ) {
-        let fate = self.answer(lane, result, now).map(|answer| match answer {
-            Ok(PlanStatus::Planned) => Fate::Planned,
-            Ok(PlanStatus::Expired) => Fate::Expired,
-            Ok(PlanStatus::Applied) => Fate::Applied,
-            Ok(PlanStatus::Unknown) => {
-                Fate::Failed("the environment gives it an unknown status".into())
-            }
-            Err(refusal) => match refusal.body.code.as_str() {
-                "plan_already_applied" => Fate::Applied,
-                "plan_expired" => Fate::Expired,
-                "plan_stale" => Fate::Stale,
-                _ => Fate::Failed(refusal.to_string()),
-            },
-        });
-        if matches!(fate, Some(Fate::Applied)) {
+        let fate = match self.answer(lane, result, now) {
+            Answer::Given(status) => Some(Fate::of_status(status)),
+            Answer::Refused(refusal) => Some(Fate::of_refusal(&refusal)),
+            // An apply that was denied has not happened.
+            Answer::Denied if lane == Lane::Apply => Some(Fate::Planned),
+            Answer::Denied | Answer::None => None,
+        };
+        if let Some(Fate::Applied) = fate {
             self.repeats = None;
         }
-        // An apply that was denied has not happened.
-        let fate = fate.or((lane == Lane::Apply && self.denial.is_some()).then_some(Fate::Planned));
-        self.reply = fate.map(|fate| Arc::new(Reply::Fate(id, fate)));
+        self.reply = fate.map(|fate| Arc::new(Reply::Fate { id, fate }));
     }
 
-    /// The answer, unless there is none to act on.
-    fn answer<T>(
-        &mut self,
-        lane: Lane,
-        result: Result<T, Error>,
-        now: Timestamp,
-    ) -> Option<Result<T, Box<Refusal>>> {
-        (self.export, self.denial) = (None, None);
+    fn answer<T>(&mut self, lane: Lane, result: Result<T, Error>, now: Timestamp) -> Answer<T> {
+        self.export = None;
+        self.denial = None;
         match result {
-            Ok(value) => Some(Ok(value)),
-            Err(error) if !lane.is_final(&error) => None,
-            Err(Error::Refused(refusal)) if !matches!(refusal.status, 401 | 403) => {
-                Some(Err(refusal))
+            Ok(value) => Answer::Given(value),
+            Err(error) if matches!(error.status(), Some(401 | 403)) => {
+                self.denial = Some(Denial { at: now, outcome: Outcome::denied(&error) });
+                Answer::Denied
             }
-            Err(error) => {
-                self.denial = Some((now, Outcome::denied(&error)));
-                None
-            }
+            Err(error) if !lane.is_final(&error) => Answer::None,
+            Err(Error::Refused(refusal)) => Answer::Refused(refusal),
+            Err(_) => Answer::None,
         }
+    }
+
+    pub fn created_plan(&mut self, uid: &str) {
+        self.created_plan = Some(uid.into());
     }
 
     /// Whether the stored objects lag behind an answer that is held only here.
@@ -145,26 +164,44 @@ impl Memory {
 
     /// The config or the key has changed, so a call that came to nothing may now work.
     pub fn start_afresh(&mut self) {
-        (self.denial, self.repeats) = (None, None);
+        self.denial = None;
+        self.repeats = None;
     }
 
-    /// Why a plan for these inputs has to wait.
-    pub(super) fn pace(&self, inputs: &Digest, now: Timestamp) -> Option<Outcome> {
-        let wait = |until: Timestamp, message: String| {
-            (until > now)
-                .then(|| Outcome { until: Some(until), ..Outcome::new(Reason::Planning, message) })
-        };
-        let repeats = self.repeats.as_ref().filter(|it| it.inputs == *inputs && it.count >= BURST);
-        repeats.and_then(|Repeats { count, last, fault, .. }| {
-            let until = *last + SLOWEST_PACE.min(PACE * (1 << (count - BURST).min(12)));
-            let cause = fault.as_deref().unwrap_or("see the config's Events");
-            wait(
-                until,
-                format!(
-                    "The last {count} plans came to nothing ({cause}), so the next waits until \
-                 {until:.0}. To try now, ask to re-plan."
-                ),
-            )
-        })
+    /// Why another plan for these very inputs has to wait.
+    pub(super) fn hold_on_repeat(&self, inputs: &InputsHash, now: Timestamp) -> Option<Outcome> {
+        let repeats =
+            self.repeats.as_ref().filter(|it| it.inputs == *inputs && it.count >= BURST)?;
+        let doublings = (repeats.count - BURST).min(12);
+        let until = repeats.last + SLOWEST_PACE.min(PACE * (1 << doublings));
+        let message = format!(
+            "The last {} plans came to nothing ({}), so the next waits until {until:.0}. To try now, \
+             ask to re-plan.",
+            repeats.count,
+            repeats.fault.as_deref().unwrap_or("see the config's Events")
+        );
+        (until > now).then(|| Outcome::new(Reason::Planning, message).until(until))
+    }
+}
+
+impl Fate {
+    fn of_status(status: PlanStatus) -> Self {
+        match status {
+            PlanStatus::Planned => Self::Planned,
+            PlanStatus::Expired => Self::Expired,
+            PlanStatus::Applied => Self::Applied,
+            PlanStatus::Unknown => {
+                Self::Failed("the environment gives it an unknown status".into())
+            }
+        }
+    }
+
+    fn of_refusal(refusal: &Refusal) -> Self {
+        match refusal.body.code.as_str() {
+            "plan_already_applied" => Self::Applied,
+            "plan_expired" => Self::Expired,
+            "plan_stale" => Self::Stale,
+            _ => Self::Failed(refusal.to_string()),
+        }
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::{
     cluster::{Loaded, assemble::Unusable},
-    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment, KeenauthPlan},
+    crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment},
     operator::{
-        claims::index::Peers,
+        cache::CachedPlan,
+        claims::Peers,
         conditions::Outcome,
         environment::{Snapshot, rate_limit::Holds},
         secrets::{HashKey, SecretSources},
@@ -17,7 +18,7 @@ use crate::{
 pub struct Observed {
     pub config: Arc<KeenauthConfig>,
     /// Every plan whose name points at the config, whoever owns it.
-    pub plans: Vec<Arc<KeenauthPlan>>,
+    pub plans: Vec<Arc<CachedPlan>>,
     /// Every approval that names such a plan.
     pub approvals: Vec<Arc<KeenauthApproval>>,
     pub environment: Option<Arc<KeenauthEnvironment>>,

@@ -1,74 +1,90 @@
 //! Tells each approval whether it counts, since that is where its author looks.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
-use kube::ResourceExt;
 
-use super::{Conditions, Pass, VerdictWrite, plans::approvals_of};
+use super::{
+    VerdictWrite,
+    input::Input,
+    plans::{Plans, own_plans},
+    review::approvals_of,
+};
 use crate::{
-    crd::{self, COUNTED, KeenauthApproval, KeenauthApprovalStatus},
-    policy::approvals::Verdict,
+    crd::{self, COUNTED, KeenauthApproval, KeenauthApprovalStatus, KeenauthPlanStatus, Phase},
+    operator::conditions::Conditions,
+    policy::{approvals::is_recorded, verdict::Verdict},
 };
 
-impl Pass<'_> {
-    pub(super) fn verdicts(&self) -> Vec<VerdictWrite> {
-        let (approvals, plans) = (&self.seen.approvals, self.own_plans());
-        let mut writes = Vec::new();
-        if let (Some(open), Some(tally)) = (&self.open, &self.tally) {
-            let judged = approvals_of(approvals, &open.plan).zip(&tally.verdicts);
-            writes.extend(
-                judged.filter_map(|(approval, verdict)| write(approval, verdict, self.now)),
-            );
+pub(super) fn verdicts(input: &Input, plans: &Plans) -> Vec<VerdictWrite> {
+    let mut writes = Vec::new();
+    if let Some(open) = &plans.open
+        && let Some(tally) = &open.tally
+    {
+        for (approval, verdict) in approvals_of(input, open).into_iter().zip(&tally.verdicts) {
+            writes.extend(write(approval, verdict, input.now));
         }
-        for approval in approvals {
-            let name = &approval.spec.plan;
-            let mut drafts = self.closed.iter().chain(&self.open);
-            let draft =
-                drafts.find(|it| it.plan.name_any() == *name).map(|it| (&it.plan, &it.status));
-            let stored = || {
-                plans
-                    .iter()
-                    .find(|it| it.name_any() == *name)
-                    .and_then(|it| Some((*it, it.status.as_ref()?)))
-            };
-            let Some((plan, status)) = draft.or_else(stored) else {
-                writes.extend(verdicts_without_plan(std::slice::from_ref(approval), self.now));
-                continue;
-            };
-            // The reason why one never counted says more than that its plan has ended.
-            let was_refused = judged(approval) == Some(false);
-            if let Some(phase) = status.phase.filter(|phase| phase.is_final() && !was_refused) {
-                let verdict = Verdict::afterwards(approval, plan, phase, &status.approvals);
-                writes.extend(write(approval, &verdict, self.now));
-            }
-        }
-        writes
     }
+    // A plan whose publishing broke off is about to be deleted.
+    let published = own_plans(input).into_iter().filter(|plan| plan.phase().is_some());
+    let stored = published.map(|plan| (plan.head.name(), &plan.status));
+    let drafts = plans.ended.iter().chain(&plans.open).map(|plan| (plan.name(), &plan.status));
+    let statuses: HashMap<_, _> = stored.chain(drafts).collect();
+    for approval in &input.seen.approvals {
+        let verdict = match statuses.get(approval.spec.plan.as_str()) {
+            Some(status) => after_the_end(approval, status, &input.key.name),
+            None => without_plan(approval),
+        };
+        writes.extend(verdict.and_then(|verdict| write(approval, &verdict, input.now)));
+    }
+    writes
 }
 
-/// For approvals whose plan does not exist. One that outlives its plan keeps its verdict.
+/// For the approvals that name a config that does not exist.
 pub fn verdicts_without_plan(
     approvals: &[Arc<KeenauthApproval>],
     now: Timestamp,
 ) -> Vec<VerdictWrite> {
-    let unjudged = approvals.iter().filter(|approval| judged(approval).is_none());
-    unjudged.filter_map(|it| write(it, &Verdict::unknown_plan(&it.spec.plan), now)).collect()
+    approvals.iter().filter_map(|approval| write(approval, &without_plan(approval)?, now)).collect()
 }
 
-fn judged(approval: &KeenauthApproval) -> Option<bool> {
-    crd::condition(&approval.status.as_ref()?.conditions, COUNTED).map(|it| it.status == "True")
+/// One that outlives its plan keeps its verdict.
+fn without_plan(approval: &KeenauthApproval) -> Option<Verdict> {
+    counts_by_its_status(approval).is_none().then_some(Verdict::UnknownPlan)
 }
 
+/// `None` if the plan has not ended, or the approval keeps its verdict.
+fn after_the_end(
+    approval: &KeenauthApproval,
+    plan: &KeenauthPlanStatus,
+    config: &str,
+) -> Option<Verdict> {
+    let phase = plan.phase.filter(|phase| phase.is_final())?;
+    // The reason why one never counted says more than that its plan has ended.
+    if counts_by_its_status(approval) == Some(false) {
+        return None;
+    }
+    if phase != Phase::Superseded && is_recorded(approval, &plan.approvals) {
+        return Some(Verdict::Counted);
+    }
+    Some(Verdict::PlanClosed { phase, config: config.into() })
+}
+
+fn counts_by_its_status(approval: &KeenauthApproval) -> Option<bool> {
+    let counted = crd::condition(&approval.status.as_ref()?.conditions, COUNTED)?;
+    Some(counted.status == "True")
+}
+
+/// `None` if the approval says so already.
 fn write(
     approval: &Arc<KeenauthApproval>,
     verdict: &Verdict,
     now: Timestamp,
 ) -> Option<VerdictWrite> {
-    let (stored, generation) =
-        (approval.status.clone().unwrap_or_default(), approval.metadata.generation);
+    let stored = approval.status.clone().unwrap_or_default();
+    let generation = approval.metadata.generation;
     let mut conditions = Conditions::new(&stored.conditions, generation, now);
-    conditions.set(COUNTED, verdict.counts, verdict.reason, &verdict.message);
+    conditions.set(COUNTED, verdict.counts(), verdict.reason(), &verdict.message(&approval.spec));
     let observed_generation = generation.unwrap_or_default();
     let status = KeenauthApprovalStatus { observed_generation, conditions: conditions.finish() };
     (status != stored).then(|| VerdictWrite { approval: approval.clone(), status })

@@ -38,3 +38,41 @@ impl Lane {
         }
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::api::{ErrorBody, Refusal};
+
+    pub fn refused(status: u16, code: &str, retry_after: Option<u64>) -> Error {
+        let body = ErrorBody { code: code.into(), ..ErrorBody::default() };
+        let retry_after = retry_after.map(Duration::from_secs);
+        Error::Refused(Box::new(Refusal { status, body, retry_after }))
+    }
+
+    #[test]
+    fn an_error_is_final_only_where_trying_again_would_get_the_same() {
+        use Lane::{Apply, Export, Lookup, Plan};
+        for (error, is_final_for) in [
+            (refused(401, "", None), &Lane::ALL[..]),
+            (refused(403, "forbidden", None), &Lane::ALL),
+            (refused(422, "invalid_document", None), &[Plan, Apply, Lookup]),
+            (refused(409, "plan_stale", None), &[Apply, Lookup]),
+            (refused(404, "plan_not_found", None), &[Apply, Lookup]),
+            (refused(429, "rate_limited", Some(1)), &[]),
+            (refused(503, "", None), &[]),
+            (Error::Unreachable("timed out".into()), &[]),
+            (Error::Unreadable("not JSON".into()), &[]),
+        ] {
+            for lane in [Export, Plan, Apply, Lookup] {
+                assert_eq!(
+                    lane.is_final(&error),
+                    is_final_for.contains(&lane),
+                    "{lane:?}: {error}"
+                );
+            }
+        }
+    }
+}

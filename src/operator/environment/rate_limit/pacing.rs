@@ -79,3 +79,46 @@ impl Pacing {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::ToSpan;
+
+    use super::*;
+
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    fn config() -> ObjectKey {
+        ObjectKey::new("shop", "login")
+    }
+
+    fn seconds_to_wait(pacing: &Pacing, now: Timestamp) -> i64 {
+        let until = pacing.hold(&config(), now).and_then(|hold| hold.until);
+        until.map_or(0, |until| now.duration_until(until).as_secs())
+    }
+
+    #[test]
+    fn the_wait_grows_with_the_plans_that_were_not_applied() {
+        // How many plans, how many seconds apart, and the wait after the last.
+        for (plans, apart, wait) in [
+            (2, 0, 0),
+            (3, 0, 4),
+            (4, 0, 8),
+            (19, 60, 0),
+            (20, 60, 10),
+            (30, 60, 110),
+            (30, 600, 0),
+        ] {
+            let mut pacing = Pacing::default();
+            let mut now = NOW;
+            for _ in 0..plans {
+                now += apart.seconds();
+                pacing.planned(&config(), Some(now + 1.hour()), now);
+            }
+            assert_eq!(seconds_to_wait(&pacing, now), wait, "{plans} plans, {apart} s apart");
+            assert!(pacing.hold(&ObjectKey::new("shop", "other"), now).is_none());
+            pacing.applied(&config());
+            assert_eq!(seconds_to_wait(&pacing, now), 0);
+        }
+    }
+}

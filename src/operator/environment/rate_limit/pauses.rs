@@ -99,3 +99,46 @@ fn describe(error: &Error, until: Timestamp) -> Outcome {
     };
     outcome.until(until)
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::ToSpan;
+
+    use super::{super::lane::tests::refused, *};
+
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    fn paused(pauses: &Pauses, now: Timestamp) -> Vec<Lane> {
+        Lane::ALL.into_iter().filter(|lane| pauses.of(*lane, now).is_some()).collect()
+    }
+
+    #[test]
+    fn a_failed_plan_pauses_what_its_reply_calls_for() {
+        use Reason::{EnvironmentUnavailable, RateLimited};
+        // The error, the lanes that it pauses, why, for how many seconds, and whether a person can
+        // end the pause.
+        for (error, lanes, reason, seconds, can_be_lifted) in [
+            (refused(429, "", Some(60)), &[Lane::Plan][..], RateLimited, 60, false),
+            (refused(429, "", Some(0)), &[Lane::Plan], RateLimited, 0, false),
+            (refused(503, "", Some(60)), &Lane::ALL, EnvironmentUnavailable, 60, true),
+            (refused(503, "", None), &[Lane::Plan], EnvironmentUnavailable, 0, true),
+        ] {
+            let mut pauses = Pauses::default();
+            pauses.failed(Lane::Plan, &error, NOW);
+            assert_eq!(pauses.of(Lane::Plan, NOW).unwrap().reason, reason, "{error}");
+            assert_eq!(paused(&pauses, NOW + seconds.seconds()), lanes, "{error}");
+            assert_eq!(paused(&pauses, NOW + (seconds + 1).seconds()), [], "{error}");
+            assert_eq!(pauses.lift_outage(NOW), can_be_lifted, "{error}");
+            assert_eq!(paused(&pauses, NOW).is_empty(), can_be_lifted, "{error}");
+        }
+    }
+
+    #[test]
+    fn a_call_that_was_under_way_neither_lifts_nor_shortens_a_pause() {
+        let mut pauses = Pauses::default();
+        pauses.failed(Lane::Apply, &refused(429, "", Some(60)), NOW);
+        pauses.answered(Lane::Apply, NOW);
+        pauses.failed(Lane::Apply, &refused(429, "", Some(1)), NOW);
+        assert_eq!(paused(&pauses, NOW + 59.seconds()), [Lane::Apply]);
+    }
+}

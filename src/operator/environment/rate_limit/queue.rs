@@ -64,3 +64,34 @@ impl Queue {
         self.last_ticket
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each config is a letter for its namespace, and a digit.
+    fn order(joining: &str, held_namespace: &str) -> String {
+        let mut queue = Queue::default();
+        for name in joining.split(' ') {
+            queue.join(&ObjectKey::new(&name[..1], name));
+        }
+        let mut order = Vec::new();
+        while let Some(first) = queue.first(|namespace| namespace != held_namespace).cloned() {
+            queue.leave(&first);
+            order.push(first.name);
+        }
+        order.join(" ")
+    }
+
+    #[test]
+    fn namespaces_take_turns() {
+        for (joining, held_namespace, expected) in [
+            ("a2 a1 a3", "", "a2 a1 a3"),
+            ("a1 a2 a1", "", "a1 a2"),
+            ("a1 a2 a3 b1 c1 b2", "", "a1 b1 c1 a2 b2 a3"),
+            ("a1 a2 b1 b2", "a", "b1 b2"),
+        ] {
+            assert_eq!(order(joining, held_namespace), expected);
+        }
+    }
+}

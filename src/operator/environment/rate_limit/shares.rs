@@ -122,3 +122,43 @@ fn hold(quota: &Quota, namespace: &str, share: usize, until: Timestamp) -> Outco
     );
     Outcome::new(Reason::RateLimited, message).until(until)
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::ToSpan;
+
+    use super::*;
+
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    #[test]
+    fn a_namespace_waits_once_it_has_its_share_of_a_half_used_quota() {
+        // How many namespaces are served, the plans of the first and of the second, whether those
+        // were applied, and how many hours the first then waits.
+        for (served, plans, are_applied, hours) in [
+            (0, [99, 0], false, None),
+            (1, [99, 0], false, None),
+            (4, [49, 0], false, None),
+            (4, [50, 0], false, Some(1)),
+            (4, [25, 25], false, Some(1)),
+            (4, [24, 26], false, None),
+            (4, [999, 0], true, None),
+            (4, [1_000, 0], true, Some(1 + 7 * 24)),
+        ] {
+            let mut shares = Shares::default();
+            let namespaces = (0..served).map(|number| number.to_string());
+            shares.serve(&ObjectKey::new("platform", "production"), namespaces.collect());
+            for (namespace, count) in ["0", "1"].into_iter().zip(plans) {
+                for _ in 0..count {
+                    shares.planned(&namespace.into(), "id", NOW + 1.hour());
+                    if are_applied {
+                        shares.applied("id");
+                    }
+                }
+            }
+            let until = shares.used_up(NOW).get(&Text::from("0")).and_then(|hold| hold.until);
+            assert_eq!(until, hours.map(|it: i64| NOW + it.hours()), "{served} served, {plans:?}");
+            assert!(shares.used_up(until.unwrap_or(NOW) + 200.hours()).is_empty());
+        }
+    }
+}
