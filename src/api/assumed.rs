@@ -7,7 +7,7 @@ use reqwest::{
 
 use super::{
     ApplyRequest, Client, ENVIRONMENT_HEADER, Error, ErrorBody, Export, PLAN_QUOTA_HEADER,
-    PlanReply, body::parse_reply,
+    PlanReply, PlanStatus, body::parse_reply,
 };
 use crate::document::{Kind, Value};
 
@@ -51,6 +51,18 @@ impl Client {
             Ok(Some(Export { document, bytes: json.len(), etag, environment_id, has_plan_quota }))
         };
         parse_reply(response, parse).await
+    }
+
+    /// An apply whose answer is left as it came, for checking what we assume of it. `None` is a
+    /// success that is not a plan. A refusal may echo a secret, so send none that matters.
+    pub async fn apply_as_answered(
+        &self,
+        id: &str,
+        body: &ApplyRequest,
+    ) -> Result<Option<PlanStatus>, Error> {
+        let request = self.request(Method::POST, &["config-plans", id, "apply"]).json(body);
+        let status = |json: &[u8]| Ok(PlanReply::from_json(json).ok().map(|reply| reply.status));
+        parse_reply(self.send(request).await?, status).await
     }
 
     /// `GET /v1/config-plans/{id}`.

@@ -7,6 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     config::Config,
+    doctor,
     options::Completions,
     service::{Admin, Serve},
     terminal,
@@ -31,6 +32,9 @@ enum Command {
     /// Plan, apply, export and validate documents
     #[command(subcommand, after_help = EXAMPLES)]
     Config(Config),
+    /// Check that an environment behaves as this project assumes
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor(doctor::Options),
     /// Run the planning API
     Serve(Serve),
     /// Manage the environments and keys of `keenauth serve`, also while it runs
@@ -48,6 +52,7 @@ pub fn main() -> ExitCode {
 fn run() -> Result<ExitCode> {
     match Keenauth::try_parse()?.command {
         Command::Config(config) => return config.run(),
+        Command::Doctor(doctor) => return terminal::block_on(doctor.run()),
         Command::Serve(serve) => serve.run()?,
         Command::Admin(admin) => admin.run()?,
         Command::Completions(shell) => shell.run(Keenauth::command(), "keenauth")?,

@@ -1,6 +1,7 @@
 //! The command lines.
 
 mod config;
+pub mod doctor;
 mod formats;
 mod input;
 pub mod keenauth;

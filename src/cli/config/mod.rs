@@ -5,7 +5,7 @@ mod export;
 mod manifest;
 mod offline;
 mod plan;
-mod remote;
+pub mod remote;
 mod split;
 mod validate;
 
