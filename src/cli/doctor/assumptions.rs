@@ -34,7 +34,8 @@ pub static ASSUMPTIONS: &[Assumption] = &[
         name: "document-form",
         statement: "A document's `resources` is a list of `{kind, key, spec}`",
         if_it_differs: "The operator cannot read the export, so it plans nothing and its configs \
-            are `EnvironmentUnavailable`. The command lines cannot read an export either",
+            are `EnvironmentUnavailable`. The command line cannot plan against an export, nor \
+            show a plan that deletes",
         needs: &[],
         check: Check::ExportIsReadable("Reads an export"),
     },
@@ -180,8 +181,8 @@ pub static ASSUMPTIONS: &[Assumption] = &[
     Assumption {
         name: "apply-status",
         statement: "An apply's reply is the plan, and says `applied`",
-        if_it_differs: "The operator looks the plan up until it is known to be applied, and only \
-            then records it so",
+        if_it_differs: "The operator and `keenauth config apply` look the plan up, and call it \
+            applied only once the environment does",
         needs: &["apply-call"],
         check: Check::Writing("Reads the reply to that apply", trial_checks::status),
     },
