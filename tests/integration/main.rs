@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod assumptions;
 mod cli;
 mod engine;
 mod operator;

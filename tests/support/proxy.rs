@@ -74,6 +74,8 @@ pub enum Action {
     Answer(Reply),
     /// Forwards the request, reads the whole reply and sends what the function makes of it.
     Rewrite(Box<dyn FnOnce(Reply) -> Reply + Send>),
+    /// The same, but forwards this request in place of the caller's.
+    Replace(Box<Request>, Box<dyn FnOnce(Reply) -> Reply + Send>),
     /// Neither forwards nor answers, for as long as the caller waits.
     Hang,
     /// Closes the connection without forwarding.
@@ -269,10 +271,8 @@ async fn handle(
             respond(status, headers, shared.streams.body(request, upstream))
         }
         Action::Answer(reply) => whole(reply),
-        Action::Rewrite(change) => {
-            let reply = read(shared.forward(&request, false).await?).await?;
-            whole(task::spawn_blocking(move || change(reply)).await?)
-        }
+        Action::Rewrite(change) => shared.rewrite(&request, change).await?,
+        Action::Replace(other, change) => shared.rewrite(&other, change).await?,
         Action::Hang => future::pending().await,
         Action::DropRequest => bail!("the request is dropped"),
         Action::DropReply => {
@@ -285,6 +285,15 @@ async fn handle(
 }
 
 impl Shared {
+    async fn rewrite(
+        &self,
+        request: &Request,
+        change: Box<dyn FnOnce(Reply) -> Reply + Send>,
+    ) -> anyhow::Result<Response<Body>> {
+        let reply = read(self.forward(request, false).await?).await?;
+        Ok(whole(task::spawn_blocking(move || change(reply)).await?))
+    }
+
     async fn forward(
         &self,
         request: &Request,
@@ -293,6 +302,8 @@ impl Shared {
         let url = format!("{}{}?{}", self.upstream, request.path, request.query);
         let mut headers = request.headers.clone();
         headers.remove(header::HOST);
+        // A request that stands in for another has a body of its own length.
+        headers.remove(header::CONTENT_LENGTH);
         if !compress {
             headers.remove(header::ACCEPT_ENCODING);
         }
