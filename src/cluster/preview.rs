@@ -6,7 +6,7 @@ use crate::{
     crd::{
         ChangePreview, FieldPreview, KeenauthPlanSpec, PlanMirror, PlanWarning, SecretWritePreview,
     },
-    document::Value,
+    document::{Value, marker},
     plan::{Action, Changeset, Step, Summary, Warning},
 };
 
@@ -87,8 +87,8 @@ fn fields(step: &Step) -> Vec<FieldPreview> {
     let field = |pointer: &str, op: String, before: &Value, after: &Value| FieldPreview {
         pointer: pointer.into(),
         op,
-        before: before.clone(),
-        after: after.clone(),
+        before: marker::without_hashes(before),
+        after: marker::without_hashes(after),
     };
     let whole = |op: &str| vec![field("/spec", op.into(), &step.before, &step.after)];
     match step.action {

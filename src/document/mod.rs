@@ -5,8 +5,10 @@
 
 mod compose;
 mod envelope;
+pub mod hidden;
 pub mod kinds;
 pub mod limits;
+pub mod marker;
 mod normalise;
 pub mod pointer;
 mod pool;

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Action, Assessment, FieldChange, Plan, Risk, SECRET_REQUIRED, State, Summary, diff,
+    Action, Assessment, FieldChange, Plan, Risk, SECRET_REQUIRED, State, Summary, diff, hide,
     risk::assessed,
 };
-use crate::document::{Document, Kind, Resource, ResourceId, Text, Value, secrets};
+use crate::document::{Kind, ResourceId, Text, Value, hidden::Surroundings, marker, secrets};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Changeset {
@@ -66,6 +66,24 @@ impl Step {
     pub fn id(&self) -> ResourceId {
         ResourceId::new(&self.kind, &self.key)
     }
+
+    /// Puts a marker in place of each hidden value. `ordinary` may replace any other scalar.
+    fn hide(&mut self, hash: &dyn Fn(&str) -> String, ordinary: fn(&Value) -> Option<Value>) {
+        let Self { kind, key, action, fields, before, after, .. } = self;
+        let replace = |scalar: &Value, hidden: Option<Surroundings>| {
+            let Some(around) = hidden else { return ordinary(scalar) };
+            // Without its place, so that an item of a list is still itself when it moves.
+            let named = Value::array([kind.as_str().into(), key.as_str().into(), scalar.clone()]);
+            Some(marker::new(&hash(&named.to_json()), around))
+        };
+        let in_fields = hide::in_fields(fields, &replace);
+        let in_after = hide::in_value(after, false, &replace);
+        if *action != Action::Update {
+            hide::in_value(before, false, &replace);
+        } else if in_fields || in_after {
+            *before = diff::revert(after, fields);
+        }
+    }
 }
 
 impl SecretWrite {
@@ -76,7 +94,10 @@ impl SecretWrite {
 
 impl Changeset {
     /// A plan does not say what a deleted resource holds, so that comes from `state`.
-    pub fn new(plan: &Plan, state: &State) -> Self {
+    ///
+    /// Each hidden value becomes a marker that carries its `hash`, so that a digest covers the
+    /// value. The hash must be keyed, or a stored plan could be used to test guesses.
+    pub fn new(plan: &Plan, state: &State, hash: &dyn Fn(&str) -> String) -> Self {
         let mut changeset = Self::default();
         let warnings = plan.warnings.iter().filter(|warning| warning.code == SECRET_REQUIRED);
         let required: BTreeSet<_> =
@@ -110,7 +131,30 @@ impl Changeset {
                 after,
             });
         }
+        for step in &mut changeset.steps {
+            step.hide(hash, marker::escape_lookalike);
+        }
         changeset
+    }
+
+    /// Hides what an earlier release stored in the clear.
+    pub(super) fn hide_stored(&mut self) {
+        let hash = hide::random_hash();
+        for step in &mut self.steps {
+            step.hide(&hash, |_| None);
+        }
+    }
+
+    /// The changes to print as JSON or YAML, with `(hidden)` for each marker. Hidden values then
+    /// all look alike, so risk is judged before this.
+    pub fn for_display(mut self) -> Self {
+        for step in &mut self.steps {
+            let fields = step.fields.iter_mut().flat_map(|it| [&mut it.before, &mut it.after]);
+            for value in fields.chain([&mut step.before, &mut step.after]) {
+                *value = marker::without_hashes(value);
+            }
+        }
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -132,6 +176,8 @@ impl Changeset {
     /// kind, and the same `name` or else the same spec apart from it.
     pub fn likely_renames(&self) -> Vec<(&Step, &Step)> {
         fn marks<'s>(step: &'s Step, spec: &Value) -> impl Iterator<Item = (&'s Kind, Value)> {
+            // A marker's hash covers the key, which a rename changes.
+            let spec = marker::without_hashes(spec);
             let rest = spec.as_object().map(|spec| spec.with("name", None).into());
             [spec.get("name").cloned(), rest].into_iter().flatten().map(|mark| (&step.kind, mark))
         }
@@ -146,32 +192,5 @@ impl Changeset {
             Some((*candidates.find(|old| paired.insert(old.id()))?, new))
         });
         pairs.collect()
-    }
-
-    /// The document that takes these changes back, given the document that is in force: created
-    /// resources go, and updated and deleted ones return to what they were.
-    pub fn undo(&self, current: &Document) -> Value {
-        let written = current.resources().iter().map(|r| (r.id.clone(), r.spec.clone()));
-        let mut specs: std::collections::BTreeMap<_, _> = written.collect();
-        for step in &self.steps {
-            let before = match specs.remove(&step.id()) {
-                _ if step.action == Action::Create => continue,
-                // Only the fields that the plan changed: the others may be another config's.
-                spec if step.kind.is_singleton() => {
-                    diff::revert(&spec.unwrap_or_default(), &step.fields)
-                }
-                _ => step.before.clone(),
-            };
-            specs.insert(step.id(), before);
-        }
-        // Listing the kinds lets prune remove the last resource of one.
-        let kinds: BTreeSet<&Kind> =
-            current.kinds().iter().chain(self.steps.iter().map(|step| &step.kind)).collect();
-        let entries = specs.into_iter().map(|(id, spec)| Resource::entry(&id.kind, &id.key, spec));
-        Value::object([
-            ("version", 1.into()),
-            ("kinds", Value::array(kinds.into_iter().map(|kind| kind.as_str().into()))),
-            ("resources", Value::array(entries)),
-        ])
     }
 }

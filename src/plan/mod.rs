@@ -7,14 +7,17 @@
 mod changeset;
 mod compute;
 mod diff;
+mod hide;
 mod record;
 mod references;
 mod risk;
 mod state;
 mod types;
+mod undo;
 
 pub use changeset::{Changeset, SecretReason, SecretWrite, Step};
 pub use compute::{compute, doomed, matches_export};
+pub use hide::random_hash;
 pub use record::{Digest, Record, RecordError};
 pub use references::{check, kinds_read, still_holds};
 pub use risk::{Assessment, Risk};

@@ -81,15 +81,23 @@ impl Record {
         Digest::of(&self.to_bytes())
     }
 
-    /// Reads bytes only if they are the ones that `digest` names.
+    /// The record to print as JSON or YAML. If it has hidden values, its digest is another.
+    pub fn for_display(self) -> Self {
+        Self { changeset: self.changeset.for_display(), ..self }
+    }
+
+    /// Reads bytes only if they are the ones that `digest` names. Hidden values come back as
+    /// markers with new hashes, also those that an earlier release stored in the clear.
     pub fn from_bytes(bytes: &[u8], digest: &Digest) -> Result<Self, RecordError> {
         if Digest::of(bytes) != *digest {
             return Err(RecordError::Tampered);
         }
         let stored: Versioned<&serde_json::value::RawValue> = serde_json::from_slice(bytes)?;
-        match stored.format {
-            FORMAT => Ok(serde_json::from_str(stored.plan.get())?),
-            other => Err(RecordError::Format(other)),
+        if stored.format != FORMAT {
+            return Err(RecordError::Format(stored.format));
         }
+        let mut record: Self = serde_json::from_str(stored.plan.get())?;
+        record.changeset.hide_stored();
+        Ok(record)
     }
 }

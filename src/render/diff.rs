@@ -11,7 +11,7 @@ use super::{
     values::{self, Known},
 };
 use crate::{
-    document::{Kind, Value, pointer, table::Shape},
+    document::{Kind, Value, marker, pointer, table::Shape},
     plan::{FieldChange, Op, Risk, Step},
 };
 
@@ -98,6 +98,10 @@ impl Diff {
 
     fn replaced(&mut self, depth: usize, label: &str, old: &Value, new: &Value, shape: Known) {
         match (values::inline(old, shape), values::inline(new, shape)) {
+            (Some(from), Some(to)) if from == to && marker::read(new).is_some() => {
+                let line = Line::new(Mark::Changed, depth, format!("{label}{to}"));
+                self.0.push(line.with_note("changed"));
+            }
             (Some(from), Some(to)) if from.len() + to.len() <= ONE_LINE_BYTES => {
                 let line = Line::new(Mark::Changed, depth, format!("{label}{from} → {to}"));
                 self.0.push(line.with_note(values::doubt(new)));
@@ -114,7 +118,8 @@ impl Diff {
         new: &Value,
         shape: Known,
     ) {
-        let (Some(from), Some(to)) = (old.as_str(), new.as_str()) else {
+        let is_hidden = marker::read(old).or(marker::read(new)).is_some();
+        let (Some(from), Some(to), false) = (old.as_str(), new.as_str(), is_hidden) else {
             self.each(Mark::Removed, depth, label, [old], shape);
             return self.each(Mark::Added, depth, label, [new], shape);
         };

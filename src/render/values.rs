@@ -4,7 +4,12 @@ use super::{
     escape,
     line::{Line, Mark},
 };
-use crate::document::{Value, secrets, table::Record, table::Shape};
+use crate::document::{
+    Value,
+    hidden::{HIDDEN, Surroundings},
+    marker, secrets,
+    table::{Record, Shape},
+};
 
 /// Bytes of a list or an object that still read well on one line.
 const INLINE_BYTES: usize = 72;
@@ -80,6 +85,10 @@ pub(super) fn inline(value: &Value, shape: Known) -> Option<String> {
 /// Gives up as soon as the text is too long, so a large value costs no more than a small one.
 fn write_inline(text: &mut String, value: &Value, shape: Known) -> Option<()> {
     let separator = |index: usize| if index == 0 { "" } else { ", " };
+    if let Some(around) = marker::read(value) {
+        *text += &hidden(around);
+        return (text.len() <= INLINE_BYTES).then_some(());
+    }
     match value {
         // Each list and object around it would escape it again.
         Value::String(string) if !text.is_empty() && string.len() > INLINE_BYTES => return None,
@@ -109,11 +118,18 @@ fn write_inline(text: &mut String, value: &Value, shape: Known) -> Option<()> {
     (text.len() <= INLINE_BYTES).then_some(())
 }
 
+/// The word stands outside any quotes, where no value can put it.
+fn hidden(around: Surroundings) -> String {
+    let quoted = |text: &str| (!text.is_empty()).then(|| escape::quoted(text));
+    let parts = [quoted(around.before), Some(HIDDEN.into()), quoted(around.after)];
+    Vec::from_iter(parts.into_iter().flatten()).join(" ")
+}
+
 /// A Cyrillic letter in a host looks like a Latin one, and sends tokens elsewhere.
 pub(super) fn doubt(value: &Value) -> &'static str {
     let host = |value: &Value| {
-        let rest =
-            value.as_str().filter(|text| !text.is_ascii()).and_then(|text| text.split_once("://"));
+        let text = marker::read(value).map(|around| around.before).or(value.as_str());
+        let rest = text.filter(|text| !text.is_ascii()).and_then(|text| text.split_once("://"));
         rest.is_some_and(|(_, rest)| rest.split('/').next().is_some_and(|host| !host.is_ascii()))
     };
     if host(value) || value.items().iter().any(host) { "the host is not ASCII" } else { "" }

@@ -7,8 +7,8 @@ use globset::{Glob, GlobSet};
 use super::remote::RemoteArgs;
 use crate::{
     cli::{formats::Format, terminal},
-    document::{Kind, Value, secrets},
-    render::words,
+    document::{Kind, Value, hidden, secrets},
+    render::{escape, words},
 };
 
 pub const EXAMPLES: &str = "Examples:
@@ -37,6 +37,7 @@ impl Options {
             export = only(&export, &GlobSet::new(&self.keys)?)?;
         }
         self.output.print_document(&export)?;
+        warn_of_hidden_values(&export);
         let count = placeholder_count(&export);
         if count > 0 {
             let secrets = words::count(count, "secret");
@@ -45,6 +46,24 @@ impl Options {
             ));
         }
         Ok(())
+    }
+}
+
+fn warn_of_hidden_values(export: &Value) {
+    let mut places = Vec::new();
+    for entry in export.get("resources").map_or(&[][..], Value::items) {
+        let [kind, key] = ["kind", "key"].map(|name| entry.get(name).and_then(Value::as_str));
+        let resource = escape::resource(kind.unwrap_or_default(), key.unwrap_or_default());
+        let found = entry.get("spec").map(hidden::find).unwrap_or_default();
+        places.extend(found.into_iter().map(|(pointer, _)| format!("  {resource} {pointer}")));
+    }
+    if !places.is_empty() {
+        terminal::warn(&format!(
+            "this export holds what looks like a secret in {}; before you commit it, remove each \
+             or, in a connection's settings, write a secret_ref placeholder:",
+            words::count(places.len(), "place")
+        ));
+        places.iter().for_each(|place| terminal::note(place));
     }
 }
 

@@ -10,9 +10,10 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::{offline, remote::RemoteArgs};
 use crate::{
+    api::PlanReply,
     cli::{input::SourceArgs, options::FilterArgs, terminal},
     document::Strictness,
-    plan::{Changeset, Summary},
+    plan::{Changeset, Summary, random_hash},
     render::{Review, escape},
 };
 
@@ -70,13 +71,14 @@ impl Options {
     }
 
     fn offline(&self, export: &Path) -> Result<Summary> {
-        let planned = offline::plan(&self.source, export, self.prune)?;
-        let (plan, summary) = (&planned.plan, planned.plan.summary);
+        let mut planned = offline::plan(&self.source, export, self.prune)?;
+        let summary = planned.plan.summary;
         if self.output == Format::Json {
             planned.doubts.iter().for_each(|doubt| terminal::warn(doubt));
-            terminal::print_json(plan)?;
+            planned.plan = planned.plan.for_display();
+            terminal::print_json(&planned.plan)?;
         } else {
-            let changeset = Changeset::new(plan, &planned.state);
+            let changeset = Changeset::new(&planned.plan, &planned.state, &random_hash());
             self.show(
                 Review {
                     unchanged: summary.no_op,
@@ -99,8 +101,9 @@ impl Options {
         let document = input.document(Strictness::Lenient)?;
         let remote = self.remote.connect()?;
         let reply = remote.plan(&input, &document, self.prune || input.prunes()).await?;
+        let summary = reply.plan.summary;
         if self.output == Format::Json {
-            terminal::print_json(&reply)?;
+            terminal::print_json(&PlanReply { plan: reply.plan.for_display(), ..reply })?;
         } else {
             let changeset = remote.changeset(&reply.plan).await?;
             let mut review = remote.review(&reply, &changeset);
@@ -111,7 +114,7 @@ impl Options {
             }
             self.show(review, input.prunes())?;
         }
-        Ok(reply.plan.summary)
+        Ok(summary)
     }
 
     fn show(&self, mut review: Review, manifest_prunes: bool) -> Result<()> {

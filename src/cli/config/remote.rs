@@ -12,10 +12,10 @@ use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    api::{self, Client, Endpoint, PlanReply},
+    api::{self, Client, Endpoint, ErrorBody, PlanReply},
     cli::{input::Input, options, terminal},
-    document::{Document, Kind, Problem, Problems, Value},
-    plan::{Action, Changeset, Plan, SECRET_REQUIRED, State},
+    document::{Document, Kind, Problem, Problems, Value, hidden},
+    plan::{Action, Changeset, Plan, SECRET_REQUIRED, State, random_hash},
     render::{Review, words},
 };
 
@@ -103,7 +103,10 @@ impl Remote {
     }
 
     pub async fn plan(&self, input: &Input, document: &Document, prune: bool) -> Result<PlanReply> {
-        let reply = self.call("plan", async |client| client.plan(document.written(), prune).await);
+        let reply = self.call("plan", async |client| {
+            let reply = client.plan(document.written(), prune).await;
+            reply.map_err(|error| without_hidden_values(error, document))
+        });
         reply.await.map_err(|error| match error.refusal() {
             Some(refusal) if !refusal.body.errors.is_empty() => {
                 let listed = refusal.body.errors.iter().map(|problem| Problem {
@@ -131,10 +134,14 @@ impl Remote {
         let mut kinds: Vec<Kind> = deletes.map(|change| change.kind.clone()).collect();
         kinds.dedup();
         if kinds.is_empty() {
-            return Ok(Changeset::new(plan, &State::default()));
+            return Ok(Changeset::new(plan, &State::default(), &random_hash()));
         }
         let state = State::from_export(&self.export(&kinds).await?);
-        Ok(Changeset::new(plan, &state.context("the environment's export is unreadable")?))
+        Ok(Changeset::new(
+            plan,
+            &state.context("the environment's export is unreadable")?,
+            &random_hash(),
+        ))
     }
 
     pub fn review<'a>(&self, reply: &'a PlanReply, changeset: &'a Changeset) -> Review<'a> {
@@ -161,4 +168,14 @@ impl Remote {
             ..Review::of(changeset)
         }
     }
+}
+
+/// An environment may quote the value that it refuses.
+fn without_hidden_values(mut error: api::Error, document: &Document) -> api::Error {
+    if let api::Error::Refused(refusal) = &mut error {
+        let ErrorBody { message, errors, .. } = &mut refusal.body;
+        let messages = errors.iter_mut().map(|problem| &mut problem.message);
+        hidden::redact(document.written(), messages.chain([message]));
+    }
+    error
 }

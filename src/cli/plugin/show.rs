@@ -65,9 +65,13 @@ impl Options {
         match self.output {
             Format::Text => terminal::print_review(&review),
             Format::Markdown => terminal::print(&review.markdown()),
-            Format::Json => self.filter.refuse().and_then(|()| terminal::print_json(&record)),
+            Format::Json => {
+                self.filter.refuse()?;
+                terminal::print_json(&record.for_display())
+            }
             Format::Yaml => {
-                self.filter.refuse().and_then(|()| terminal::print(&formats::yaml(&record)?))
+                self.filter.refuse()?;
+                terminal::print(&formats::yaml(&record.for_display())?)
             }
         }
     }

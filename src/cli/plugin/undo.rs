@@ -12,7 +12,7 @@ use crate::{
     cluster::load,
     cluster::nulls,
     crd::{KeenauthConfig, KeenauthPlan, Phase, SpecOverride},
-    document::{Document, Object, ResourceId, Strictness, Value, pointer},
+    document::{Document, Object, ResourceId, Strictness, Value, marker, pointer},
     plan::{Action, Changeset, SecretReason, Step},
     render::words,
 };
@@ -55,6 +55,12 @@ impl Options {
             if let Some(step) = changeset.steps.iter_mut().find(|step| step.id() == id) {
                 warnings.extend(leave_overridden(step, entry, &current)?);
             }
+        }
+        for (id, pointer) in changeset.hidden_from_undo() {
+            warnings.push(format!(
+                "{pointer} of {id} held a hidden value, which no plan keeps, so that is left as \
+                 the document has it; put the old value back yourself"
+            ));
         }
         changeset.steps.iter_mut().for_each(|step| keep_other_fields(step, &current));
         let document = in_written_order(&changeset.undo(&current), &current);
@@ -161,7 +167,7 @@ fn leave_overridden(
         let count = step.fields.len();
         step.fields.retain(|it| pointer::segments(&it.pointer).nth(1).as_deref() != Some(name));
         if step.fields.len() < count {
-            let old = before.get(name).unwrap_or(&Value::Null).to_json();
+            let old = marker::without_hashes(before.get(name).unwrap_or(&Value::Null)).to_json();
             warnings
                 .push(format!("{name} of {id} is overridden; set it to {old} in spec.overrides"));
         }

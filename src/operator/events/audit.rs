@@ -44,7 +44,8 @@ impl AuditLog {
         events: Vec<EventKind>,
     ) -> AuditLines {
         let (own_plan, status) = (plan.clone(), status.clone());
-        let render = move |record| {
+        let render = move |record: Result<Record, RecordError>| {
+            let record = record.map(Record::for_display);
             AuditLines(
                 events.iter().map(|event| line(*event, &own_plan, &status, &record)).collect(),
             )

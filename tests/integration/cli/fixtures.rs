@@ -51,7 +51,7 @@ pub fn noise(rng: &mut fastrand::Rng, length: usize) -> String {
 pub fn changes(before: &Value, after: &Value) -> Changeset {
     let state = State::from_export(&before.clone().try_into().unwrap()).unwrap();
     let after = Document::parse(after.clone().try_into().unwrap(), Strictness::Lenient).unwrap();
-    Changeset::new(&plan::compute(&after, &state, true), &state)
+    Changeset::new(&plan::compute(&after, &state, true), &state, &plan::random_hash())
 }
 
 pub fn plain(text: &str) -> String {

@@ -6,6 +6,7 @@ mod exporting;
 mod files;
 pub mod fixtures;
 mod habits;
+pub mod hidden;
 mod hostile;
 mod manifests;
 mod offline;

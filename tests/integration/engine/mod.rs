@@ -3,6 +3,7 @@
 
 mod client;
 mod documents;
+mod hidden;
 mod limits;
 mod properties;
 mod review;
@@ -10,7 +11,7 @@ pub mod strategies;
 
 use keenauth::{
     document::{Document, Strictness, Value},
-    plan::{self, Changeset, State},
+    plan::{self, Changeset, Digest, State},
 };
 
 fn value(json: serde_json::Value) -> Value {
@@ -28,5 +29,7 @@ fn state(export: serde_json::Value) -> State {
 
 /// The changes that turn `state` into `document`, with prune.
 fn changeset(state: &State, document: &Document) -> Changeset {
-    Changeset::new(&plan::compute(document, state, true), state)
+    Changeset::new(&plan::compute(document, state, true), state, &|text| {
+        Digest::of(text.as_bytes()).hex().into()
+    })
 }

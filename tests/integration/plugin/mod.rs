@@ -4,6 +4,7 @@ mod adoption;
 mod deciding;
 mod docs;
 mod following;
+mod secrets;
 mod showing;
 mod team;
 mod undoing;

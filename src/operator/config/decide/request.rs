@@ -106,7 +106,8 @@ impl Pass<'_> {
     }
 
     pub(super) fn ask(&mut self, survey: &Survey) -> Outcome {
-        let changeset = Changeset::new(&survey.estimate, &survey.export.state);
+        let hash = |text: &str| self.seen.hash_key.hash(&text);
+        let changeset = Changeset::new(&survey.estimate, &survey.export.state, &hash);
         let spec =
             preview::of(&changeset, &survey.estimate.warnings, survey.estimate.summary.no_op);
         self.estimate = Some(preview::mirror(&spec));
@@ -191,8 +192,9 @@ impl Pass<'_> {
 
     fn offer(&mut self, survey: &Survey, reply: &PlanReply, foreseen: bool) -> Flow {
         let (secret_writes, secrets) = survey.slots.writes(&reply.plan.warnings);
+        let hash = |text: &str| self.seen.hash_key.hash(&text);
         let changeset =
-            Changeset { secret_writes, ..Changeset::new(&reply.plan, &survey.export.state) };
+            Changeset { secret_writes, ..Changeset::new(&reply.plan, &survey.export.state, &hash) };
         if changeset.is_empty() {
             self.status.confirmed = Some(survey.inputs.clone());
             return Err(self.in_sync(survey));
