@@ -97,7 +97,9 @@ spec:
         variables.specs.all(specs, specs.all(s, !has(s.settings) || type(s.settings) != map ||
         !has(s.settings.client_secret) || (type(s.settings.client_secret) != string &&
         type(s.settings.client_secret) != int && type(s.settings.client_secret) != double)))
-      message: settings holds a client_secret; put a placeholder in the connection's own client_secret
+      message: >-
+        a client_secret in settings holds a secret value; write {secret_ref: {source: env, name: NAME}}
+        in its place and put the value in a Secret that secretsFrom lists
       reason: Forbidden
     - expression: >-
         variables.specs.all(specs, specs.all(s, !has(s.jwks) || type(s.jwks) != map ||

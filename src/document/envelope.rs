@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     Code, Kind, POOL, Problems, ResourceId, Value,
     kinds::{KEY_PATTERN, SINGLETON_KEY, is_valid_key},
-    limits,
+    limits, placement,
     pointer::{Path, RESOURCES},
     read::weight,
     secrets, suggestion,
@@ -226,6 +226,9 @@ impl Reader {
             _ => {}
         }
         let kind = kind?;
+        if let Some(spec) = spec {
+            placement::check(&kind, spec, &at.member("spec"), &mut self.problems);
+        }
         if listed.is_some_and(|listed| !listed.contains(&kind)) {
             self.problems.add(Code::KindNotListed, at.member("kind"), || {
                 "is not in the document's `kinds`; add it there".into()

@@ -10,6 +10,7 @@ pub mod kinds;
 pub mod limits;
 pub mod marker;
 mod normalise;
+mod placement;
 pub mod pointer;
 mod pool;
 mod problem;

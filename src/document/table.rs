@@ -38,6 +38,8 @@ pub enum Shape {
     FreeForm {
         max_bytes: Option<usize>,
         max_depth: Option<usize>,
+        /// Whether a placeholder in it stands for a secret.
+        holds_secrets: bool,
     },
     /// A list whose order and repeats mean nothing.
     Set {
@@ -124,7 +126,7 @@ impl Shape {
     }
 
     pub(super) const fn object_up_to(bytes: usize) -> Self {
-        Self::FreeForm { max_bytes: Some(bytes), max_depth: None }
+        Self::FreeForm { max_bytes: Some(bytes), max_depth: None, holds_secrets: false }
     }
 
     pub(super) fn set_of(item: Self, max: usize) -> Self {

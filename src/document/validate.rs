@@ -53,7 +53,7 @@ fn shaped(shape: &Shape, value: &Value, at: &Path, problems: &mut Problems) {
                 shaped(item, value, &at.item(index), problems);
             }
         }
-        (Shape::FreeForm { max_bytes, max_depth }, Value::Object(_)) => {
+        (Shape::FreeForm { max_bytes, max_depth, .. }, Value::Object(_)) => {
             if let Some(max) = max_bytes.filter(|max| value.size() > *max) {
                 problems.add(Code::TooLong, at, || {
                     format!("is {} bytes as compact JSON; the most is {max}", value.size())
@@ -111,11 +111,9 @@ fn scalar_fault(shape: &Shape, value: &Value) -> Option<String> {
 }
 
 fn placeholder_fault(value: &Value) -> Option<String> {
-    let source = value.get("secret_ref").and_then(|r| r.get("source")?.as_str());
-    let named = secrets::placeholder_name(value).is_some_and(secrets::is_valid_name);
     // A secret value has been reported already, under its own code.
     let reported = secrets::is_secret_value(value);
-    (!(reported || named && source == Some("env"))).then(|| {
+    (!(reported || secrets::is_well_formed(value))).then(|| {
         let (form, pattern) = (secrets::PLACEHOLDER_FORM, secrets::NAME_PATTERN);
         format!("must be null or {form}, with a NAME that matches {pattern}")
     })

@@ -116,8 +116,8 @@ fn compare(resource: &Resource, state: &State, warnings: &mut Vec<Warning>) -> C
             (change.action, change.spec) = (Action::Create, Some(with_defaults(&id.kind, written)));
         }
     }
-    for (pointer, _) in secrets::placeholders(&id.kind, written) {
-        if !current.is_some_and(|current| secrets::holds_secret(current, &pointer)) {
+    for (pointer, name) in secrets::placeholders(&id.kind, written) {
+        if !current.is_some_and(|current| secrets::keeps_secret(current, &pointer, name)) {
             change.requires_secret = true;
             let (code, kind) = (SECRET_REQUIRED.into(), id.kind.as_str().into());
             warnings.push(Warning { code, kind, key: id.key.clone(), pointer });

@@ -9,7 +9,7 @@ use crate::document::{
     secrets,
 };
 
-/// Descends into objects and compares lists whole. Two placeholders never differ.
+/// Descends into objects and compares lists whole. Outside lists, two placeholders never differ.
 pub(super) fn fields(kind: &Kind, before: &Value, after: &Value) -> Vec<FieldChange> {
     let mut changes = Vec::new();
     if let (Value::Object(before), Value::Object(after)) = (before, after) {

@@ -4,6 +4,7 @@ use std::{cell::Cell, collections::HashSet, env};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use secrecy::SecretString;
 
 use super::remote::{KEY_VARIABLE, Remote, RemoteArgs};
 use crate::{
@@ -13,7 +14,10 @@ use crate::{
         rotation,
         terminal::{self, Listed},
     },
-    document::Strictness,
+    document::{
+        Strictness,
+        secrets::{self, UnusableValue},
+    },
     plan::{Changeset, SecretWrite},
     render::{escape, words},
 };
@@ -37,7 +41,7 @@ pub struct Options {
     #[arg(long)]
     prune: bool,
     /// Send this resource's secret even though the environment has one
-    #[arg(long, value_name = "KIND/KEY")]
+    #[arg(long, value_name = "KIND/KEY", value_delimiter = ',')]
     rotate: Vec<String>,
     /// Do not ask
     #[arg(short, long)]
@@ -113,19 +117,29 @@ fn secret_values(changeset: &Changeset) -> Result<Vec<SecretValue>> {
     let (mut values, mut lines) = (Vec::new(), Vec::new());
     for write in &changeset.secret_writes {
         let SecretWrite { kind, key, pointer, name, .. } = write.clone();
-        match env::var(&name).ok().filter(|value| !value.trim().is_empty()) {
-            // A document could otherwise hand the key to a provider of its author's choice.
-            _ if name.eq_ignore_ascii_case(KEY_VARIABLE) => lines.push(format!(
-                "{}: {name} is the environment's own key; name another variable",
-                write.id()
-            )),
-            Some(value) => values.push(SecretValue { kind, key, pointer, value: value.into() }),
-            None => lines.push(format!("{}: set the environment variable {name}", write.id())),
+        match variable(&name) {
+            Ok(value) => values.push(SecretValue { kind, key, pointer, value }),
+            Err(fault) => lines.push(format!("{}: {fault}", write.id())),
         }
     }
     let summary =
         format!("nothing was applied, for want of {}", words::count(lines.len(), "secret"));
     if lines.is_empty() { Ok(values) } else { Err(Listed { summary, lines }.into()) }
+}
+
+/// The secret in an environment variable, or what to do about it.
+fn variable(name: &str) -> Result<SecretString, String> {
+    // A document could otherwise hand the key to a provider of its author's choice.
+    if name.eq_ignore_ascii_case(KEY_VARIABLE) {
+        return Err(format!("{name} is the environment's own key; name another variable"));
+    }
+    match secrets::usable_value(&env::var(name).unwrap_or_default()) {
+        Ok(value) => Ok(value.into()),
+        Err(UnusableValue::Empty) => Err(format!("set the environment variable {name}")),
+        Err(fault @ UnusableValue::Encrypted) => {
+            Err(format!("the environment variable {name} is {fault}; decrypt it"))
+        }
+    }
 }
 
 /// Repeating an apply is safe, because an id is applied once at most.

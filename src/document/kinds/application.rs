@@ -7,7 +7,7 @@ use crate::document::{
 
 pub(super) fn table() -> Record {
     let types = Shape::OneOf(&["spa", "web", "native", "machine"]);
-    let metadata = Shape::FreeForm { max_bytes: None, max_depth: None };
+    let metadata = Shape::FreeForm { max_bytes: None, max_depth: None, holds_secrets: false };
     let connections = Shape::set_of(Shape::Reference(Kind::Connection), 1000);
     let grant = Shape::Record(Record(vec![
         Field::new("api", Shape::Reference(Kind::Api), "The API."),

@@ -4,7 +4,8 @@ use crate::document::table::{Field, Record, Shape};
 
 pub(super) fn table() -> Record {
     let types = Shape::OneOf(&["database", "social", "enterprise"]);
-    let settings = Shape::FreeForm { max_bytes: Some(32 << 10), max_depth: Some(8) };
+    let settings =
+        Shape::FreeForm { max_bytes: Some(32 << 10), max_depth: Some(8), holds_secrets: true };
     Record(vec![
         Field::new("type", types, "The family of provider.").changes("who can sign in"),
         Field::new("strategy", Shape::NAME, "The provider, such as `github`.")

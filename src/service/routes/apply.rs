@@ -2,7 +2,7 @@
 //!
 //! No error repeats any text of the body, since a secret may be in the wrong field.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use axum::{body::Body, extract::State, response::Response};
 
@@ -113,24 +113,23 @@ fn edits<'a>(
     for Change { kind, key, action, spec, .. } in &plan.changes {
         let before = state.get(kind, key).map(|stored| &stored.spec);
         let after = if *action == Action::NoOp { before } else { spec.as_ref() };
-        let pointers = |spec: Option<&Value>| -> BTreeSet<String> {
-            let found = spec.into_iter().flat_map(|spec| secrets::placeholders(kind, spec));
-            found.map(|(pointer, _)| pointer).collect()
-        };
-        let (held, wanted) = (pointers(before), pointers(after));
+        let [held, wanted] = [before, after].map(|spec| {
+            BTreeMap::from_iter(spec.into_iter().flat_map(|spec| secrets::placeholders(kind, spec)))
+        });
         let place = |pointer: &str| format!("{}/{kind}/{key}{pointer}", caller.environment.id);
         let mut sealed = Vec::new();
-        for pointer in &wanted {
+        for (pointer, name) in &wanted {
             match supplied.remove(&(kind.clone(), key, pointer.clone())) {
                 Some((_, value)) => sealed.push(service.vault.seal(place(pointer), value)),
-                None if held.contains(pointer) => {}
+                None if before.is_some_and(|it| secrets::keeps_secret(it, pointer, name)) => {}
                 None => missing.add(Code::Required, SECRETS, || {
                     format!("needs a value for {pointer} of {kind}/{key}")
                 }),
             }
         }
         if *action != Action::NoOp || !sealed.is_empty() {
-            let dropped = held.difference(&wanted).map(|pointer| place(pointer)).collect();
+            let gone = held.keys().filter(|pointer| !wanted.contains_key(*pointer));
+            let dropped = gone.map(|pointer| place(pointer)).collect();
             edits.push(Edit { kind, key, spec: after.cloned(), sealed, dropped });
         }
     }

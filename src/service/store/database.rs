@@ -16,13 +16,12 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use super::{
     Db,
     error::{Result, StoreError},
+    migrations::MIGRATIONS,
     private::{create_private, keep_private},
     snapshot::Snapshot,
 };
 
 const FILE_NAME: &str = "keenauth.db";
-/// The schema's version is how many of these have run. A released one is never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 /// How long to wait for another process's write.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 /// [`Store::checkpoint`] empties the write-ahead log outside any request. A commit does so only
@@ -93,7 +92,7 @@ impl Store {
                 )));
             };
             for (migration, reached) in pending.iter().zip(version + 1..) {
-                db.0.execute_batch(migration)?;
+                migration(db)?;
                 db.0.pragma_update(None, "user_version", reached)?;
             }
             Ok(())

@@ -9,6 +9,7 @@ mod environments;
 mod error;
 mod keys;
 mod log;
+mod migrations;
 mod plans;
 mod private;
 mod resources;

@@ -131,3 +131,14 @@ fn a_manifests_prune_is_shown_but_deletes_nothing_without_the_flag() {
     bench.run("apply -f config.yaml --yes --prune").ok();
     assert_eq!(bench.environment.spec("connection", "another-teams"), None);
 }
+
+#[test]
+fn a_secret_is_sent_without_what_an_editor_adds_and_never_while_it_is_encrypted() {
+    let bench = Bench::with([github()]);
+    let apply = |value: &str| bench.run("apply -f a.json --yes").env("GITHUB_SECRET", value);
+    let refusal = apply("ENC[AES256_GCM,data:MARKER,iv:a,tag:b,type:str]\n").fails();
+    assert_has(&refusal, "GITHUB_SECRET is still encrypted by SOPS");
+    assert!(bench.sent().is_empty() && !refusal.contains("MARKER"));
+    apply("\u{feff} a\nb \r\n").ok();
+    assert_eq!(bench.sent()[0][0]["value"], " a\nb ");
+}

@@ -60,8 +60,7 @@ fn a_new_key_for_the_same_resource_looks_like_a_rename() {
 #[test]
 fn only_a_secret_that_the_environment_lacks_is_written() {
     let renamed = connection("has", json!({"name": "New", "client_secret": placeholder("OTHER")}));
-    let in_data = connection("data", json!({"settings": {"a": placeholder("DATA")}}));
-    let changes = between([confidential("has")], [renamed, confidential("lacks"), in_data]);
+    let changes = between([confidential("has")], [renamed, confidential("lacks")]);
     let [write] = &changes.secret_writes[..] else { panic!("{changes:?}") };
     let expected = ("lacks", "/spec/client_secret", "SECRET", SecretReason::Required);
     assert_eq!((&*write.key, &*write.pointer, &*write.name, write.reason), expected);

@@ -26,3 +26,24 @@ fn a_hidden_value_is_in_no_plan_and_undo_keeps_the_documents() {
     );
     assert_has(&undo.stderr, "/spec/settings/clientSecret of connection/sso held a hidden value");
 }
+
+#[test]
+fn a_nested_placeholder_is_asked_for_sent_and_rotated() {
+    let team = Team::start();
+    let literal = document([with_settings(json!({"client_secret": "x"}))]);
+    let refusal = team.author.try_apply(&team.manifest("login", json!({"document": literal})));
+    assert_has(&format!("{refusal:?}"), "name: NAME}} in its place");
+
+    let placeholder = &github()["spec"]["client_secret"];
+    let sso = with_settings(json!({"client_secret": placeholder, "signers": [placeholder]}));
+    team.configure(json!({"document": document([sso])}));
+    team.wait("login", "SecretMissing");
+    team.supply(json!({"GITHUB_SECRET": "MARKER"}));
+    team.accept(&team.waiting_plan());
+    keenauth(&team.author, "rotate login connection/sso").ok();
+    let plan = team.waiting_plan();
+    assert_has(&keenauth(&team.viewer, &format!("show {plan}")).ok(), "2 secrets to rotate");
+    team.accept(&plan);
+    let applies = team.keenauth.log().into_iter().filter(|it| it["type"] == "config_plan.applied");
+    assert_eq!(Vec::from_iter(applies.map(|it| it["secrets_written"].clone())), [2, 2]);
+}
