@@ -5,9 +5,12 @@
 
 mod compose;
 mod envelope;
+pub mod hidden;
 pub mod kinds;
 pub mod limits;
+pub mod marker;
 mod normalise;
+mod placement;
 pub mod pointer;
 mod pool;
 mod problem;

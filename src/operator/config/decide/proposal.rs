@@ -47,8 +47,7 @@ impl<'a> Proposal<'a> {
         let mut secret_writes = secret_writes(specs, &reply.plan.warnings, is_rotated);
         // The digest covers their order.
         secret_writes.sort_by_cached_key(place_of);
-        let changeset =
-            Changeset { secret_writes, ..Changeset::new(&reply.plan, &subject.export.state) };
+        let changeset = Changeset { secret_writes, ..survey.changeset(input, &reply.plan) };
         let intent = IntentHash(Digest::of_json(&(
             &subject.export.environment_id,
             Vec::from_iter(changes(&reply.plan)),

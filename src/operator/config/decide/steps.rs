@@ -186,7 +186,7 @@ fn get_plan(input: &Input, found: &mut Findings, survey: &Survey) -> Result<(), 
 
 /// The status shows our own estimate until the environment has planned.
 fn ask_for_plan(input: &Input, found: &mut Findings, survey: &Survey) -> Stop {
-    found.estimate = Some(survey.estimate_mirror());
+    found.estimate = Some(survey.estimate_mirror(input));
     request::request(input, survey)
 }
 

@@ -66,8 +66,13 @@ impl<'a> Survey<'a> {
         self.estimate.summary.changed() == 0 && self.rotations.is_empty()
     }
 
-    pub fn estimate_mirror(&self) -> PlanMirror {
-        let changeset = Changeset::new(&self.estimate, &self.subject.export.state);
+    /// What may be shown of a plan for this document.
+    pub fn changeset(&self, input: &Input, plan: &Plan) -> Changeset {
+        Changeset::new(plan, &self.subject.export.state, &|text| input.seen.hash_key.hash(&text))
+    }
+
+    pub fn estimate_mirror(&self, input: &Input) -> PlanMirror {
+        let changeset = self.changeset(input, &self.estimate);
         preview::mirror(&preview::of(
             &changeset,
             &self.estimate.warnings,
