@@ -308,10 +308,31 @@ spec:
                   - type
                   type: object
                 type: array
+              endpointHash:
+                description: A keyed hash of the URL and the key with which that id was learnt.
+                nullable: true
+                type: string
               environmentId:
                 description: The id of the real environment. Digests, claims and the request budget go by it.
                 nullable: true
                 type: string
+              ignoredFields:
+                description: >-
+                  Fields of the export that change by themselves and that plans leave alone. The
+                  operator does not look at them.
+                items:
+                  properties:
+                    kind:
+                      description: The kind of resource that has it.
+                      type: string
+                    pointer:
+                      description: Where it is in such a resource. A * stands for each item of a list.
+                      type: string
+                  required:
+                  - kind
+                  - pointer
+                  type: object
+                type: array
               observedGeneration:
                 default: 0
                 description: The generation that this status describes.

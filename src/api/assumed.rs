@@ -71,15 +71,26 @@ impl Client {
         parse_reply(response, PlanReply::from_json).await
     }
 
-    /// `POST /v1/config-plans/{id}/apply`.
-    pub async fn apply(&self, id: &str, body: &ApplyRequest) -> Result<PlanReply, Error> {
+    /// `POST /v1/config-plans/{id}/apply`. Any status but `Applied` means that it was only accepted.
+    pub async fn apply(&self, id: &str, body: &ApplyRequest) -> Result<PlanStatus, Error> {
         let request = self.request(Method::POST, &["config-plans", id, "apply"]).json(body);
-        match self.send(request).await {
-            Err(Error::Refused(mut refusal)) if !body.secrets.is_empty() => {
-                refusal.body = in_our_words(refusal.body);
-                Err(Error::Refused(refusal))
-            }
-            other => parse_reply(other?, PlanReply::from_json).await,
+        let mut refusal = match self.send(request).await {
+            Err(Error::Refused(refusal)) => refusal,
+            other => return Ok(parse_reply(other?, PlanReply::from_json).await?.status),
+        };
+        let has_code = !refusal.body.code.is_empty();
+        if !body.secrets.is_empty() {
+            refusal.body = in_our_words(refusal.body);
+        }
+        let error = Error::Refused(refusal);
+        if has_code || error.is_transient() || matches!(error.status(), Some(401 | 403)) {
+            return Err(error);
+        }
+        // It may be a gateway's, behind which the apply went through.
+        match self.get_plan(id).await.map(|reply| reply.status) {
+            Ok(PlanStatus::Applied) => Ok(PlanStatus::Applied),
+            Ok(_) => Err(error),
+            Err(_) => Err(Error::Unanswered(format!("{error}, and the plan cannot be looked up"))),
         }
     }
 }

@@ -9,9 +9,12 @@ pub enum Error {
     /// The environment answered with an error.
     #[error("{0}")]
     Refused(Box<Refusal>),
-    /// No whole answer came, so the call may or may not have taken effect.
+    /// There was no connection, so the call was not made.
     #[error("cannot reach the environment: {0}")]
     Unreachable(String),
+    /// No whole answer came.
+    #[error("the environment gave no answer: {0}")]
+    Unanswered(String),
     /// It answered with success, in a form that we cannot read.
     #[error("the environment's reply is unreadable: {0}")]
     Unreadable(String),
@@ -47,6 +50,15 @@ impl Error {
         self.refusal()?.retry_after
     }
 
+    /// Whether the environment may have carried out the call all the same.
+    pub fn may_have_taken_effect(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => matches!(refusal.status, 502 | 504),
+            Self::Unreachable(_) => false,
+            Self::Unanswered(_) | Self::Unreadable(_) => true,
+        }
+    }
+
     /// Whether the same call may succeed later with nothing changed.
     pub fn is_transient(&self) -> bool {
         self.refusal().is_none_or(|refusal| matches!(refusal.status, 408 | 429 | 500..))
@@ -55,7 +67,8 @@ impl Error {
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        Self::Unreachable(chain(&error))
+        let cause = chain(&error);
+        if error.is_connect() { Self::Unreachable(cause) } else { Self::Unanswered(cause) }
     }
 }
 

@@ -201,6 +201,20 @@ pub struct KeenauthEnvironmentStatus {
     /// The id of the real environment. Digests, claims and the request budget go by it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment_id: Option<String>,
+    /// A keyed hash of the URL and the key with which that id was learnt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint_hash: Option<String>,
+    /// Fields of the export that change by themselves and that plans leave alone. The operator does not look at them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored_fields: Vec<IgnoredField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct IgnoredField {
+    /// The kind of resource that has it.
+    pub kind: String,
+    /// Where it is in such a resource. A * stands for each item of a list.
+    pub pointer: String,
 }
 
 fn five_minutes() -> Interval {

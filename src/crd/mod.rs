@@ -32,7 +32,8 @@ pub use config_status::{
 pub use definitions::definitions;
 pub use environment::{
     AllowedNamespace, ApplyWindow, ApprovalRules, AutoApproval, CaRef, CredentialsRef,
-    KeenauthEnvironment, KeenauthEnvironmentSpec, KeenauthEnvironmentStatus, Mode, RiskLimit,
+    IgnoredField, KeenauthEnvironment, KeenauthEnvironmentSpec, KeenauthEnvironmentStatus, Mode,
+    RiskLimit,
 };
 pub use fields::{Embedded, Interval};
 pub use hashes::{Fingerprint, InputsHash, IntentHash, Seal, SecretPlace, SourceHash};

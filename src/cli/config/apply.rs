@@ -150,7 +150,8 @@ async fn apply(remote: &Remote, id: &str, request: &ApplyRequest) -> Result<()> 
         client.apply(id, request).await
     });
     match reply.await {
-        Ok(_) => Ok(()),
+        Ok(PlanStatus::Applied) => Ok(()),
+        Ok(_) => remote.wait_until_applied(id).await,
         // It was our own earlier try, whose reply was lost.
         Err(error) if error.code() == "plan_already_applied" && tries.get() > 1 => Ok(()),
         Err(error) if matches!(error.code(), "plan_stale" | "plan_expired") => {

@@ -6,17 +6,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    api::{self, Client, Endpoint, ErrorBody, PlanReply},
+    api::{self, Client, Endpoint, ErrorBody, PlanReply, PlanStatus},
     cli::{input::Input, options, terminal},
     document::{Document, Kind, Problem, Problems, Value, hidden},
     plan::{Action, Changeset, Plan, SECRET_REQUIRED, State, random_hash},
-    render::{Review, words},
+    render::{Review, escape, words},
 };
 
 const URL_VARIABLE: &str = "KEENAUTH_API_URL";
@@ -121,6 +121,26 @@ impl Remote {
             }
             _ => error.into(),
         })
+    }
+
+    /// For an apply that the environment has only accepted.
+    pub async fn wait_until_applied(&self, id: &str) -> Result<()> {
+        terminal::note("The environment has accepted the apply. Waiting until it has finished…");
+        let started = Instant::now();
+        loop {
+            let reply = self.call("send the plan", async |client| client.get_plan(id).await).await;
+            match reply.context("cannot tell whether the apply has finished")?.status {
+                PlanStatus::Applied => return Ok(()),
+                PlanStatus::Expired => bail!("the plan expired before it was applied; plan again"),
+                PlanStatus::Planned | PlanStatus::Unknown => ensure!(
+                    started.elapsed() < self.patience,
+                    "the apply has not finished within --timeout; it still may, and `keenauth config \
+                     apply {}` is safe to repeat",
+                    escape::name(id)
+                ),
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
     }
 
     pub async fn export(&self, kinds: &[Kind]) -> Result<Value> {

@@ -63,6 +63,19 @@ impl SharedCache {
         }
     }
 
+    /// The same for an object that was cached when it was asked for. If it is gone by now, it stays gone.
+    pub fn seen_again<K: Cached>(
+        &self,
+        key: &ObjectKey,
+        version: Version,
+        parse: impl FnOnce() -> Option<K>,
+    ) {
+        let is_news = |cached: Option<Version>| cached.is_some_and(|cached| cached < version);
+        if is_news(self.version::<K>(key)) {
+            self.replace(key, parse(), version, By::Others, is_news);
+        }
+    }
+
     /// The API server has shown that the object is gone, in this version and any before it.
     pub fn gone<K: Cached>(&self, key: &ObjectKey, version: Version) {
         self.replace::<K>(key, None, version, By::Others, |cached| cached <= Some(version));

@@ -109,7 +109,7 @@ fn interests(
     if may_delete || has_dropped {
         interests.push(Interest::NewClaims);
     }
-    if reason == Some(Reason::WaitingForClaims) {
+    if matches!(reason, Some(Reason::WaitingForClaims | Reason::PruneRefused)) {
         interests.push(Interest::ClaimsKnown);
     }
     if has_dropped || matches!(reason, Some(Reason::WaitingForReference | Reason::PruneRefused)) {

@@ -45,10 +45,11 @@ pub fn unmanaged_kinds(claims: &Claims, document: &Document) -> BTreeSet<Kind> {
     kinds.filter(|kind| !document.kinds().contains(kind)).collect()
 }
 
-/// For a namespace that may no longer use the environment.
+/// For a namespace that may no longer use the environment, and whose documents are no longer read.
 pub fn lapse_all(mut claims: Claims) -> Claims {
     claims.lapsed.extend(std::mem::take(&mut claims.held).into_keys());
     claims.lapsed.append(&mut claims.listed);
+    claims.incomplete = false;
     claims
 }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     cluster::{ObjectKey, Version},
-    crd::{KeenauthPlan, KeenauthPlanStatus},
+    crd::{KeenauthApproval, KeenauthPlan, KeenauthPlanStatus},
     operator::{
         cache::CachedPlan,
         events::{Event, EventKind},
@@ -180,9 +180,28 @@ async fn write_config(io: &impl Io, write: ConfigWrite) -> Result<(), ApiError> 
     Ok(())
 }
 
-pub(super) async fn write_verdict(io: &impl Io, write: VerdictWrite) -> Result<Version, ApiError> {
+/// `None` if the API server refuses. An approval counts whether or not it can be told so.
+pub(super) async fn write_verdict(
+    io: &impl Io,
+    write: VerdictWrite,
+) -> Result<Option<Version>, ApiError> {
     let VerdictWrite { approval, status } = write;
-    let version = io.write_approval_status(&approval, &status).await?;
-    io.cache().status_written(&*approval, status, version);
-    Ok(version)
+    let key = ObjectKey::of(&*approval);
+    match io.write_approval_status(&approval, &status).await {
+        Ok(version) => {
+            io.cache().status_written(&*approval, status, version);
+            Ok(Some(version))
+        }
+        Err(ApiError::Refused(cause)) => {
+            tracing::warn!(approval = %key, "cannot write the status: {cause}");
+            Ok(None)
+        }
+        Err(error) => {
+            if error == (ApiError::Outdated { is_gone: true }) {
+                // The live read may have stored it just after its watch said that it was deleted.
+                io.cache().gone::<KeenauthApproval>(&key, Version::of(&*approval));
+            }
+            Err(error)
+        }
+    }
 }

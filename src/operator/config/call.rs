@@ -167,11 +167,7 @@ impl<'a, I: Io> Caller<'a, I> {
         let id = start.status.id.clone();
         let mut last_verdict = None;
         for verdict in verdicts {
-            last_verdict = match write_verdict(io, verdict).await {
-                // An approval counts whether or not it can be told so.
-                Err(ApiError::Refused(_)) => None,
-                other => Some(other?),
-            };
+            last_verdict = write_verdict(io, verdict).await?;
         }
 
         io.read_live(&seen.config, start.plan.head.name(), last_verdict).await?;
@@ -184,11 +180,11 @@ impl<'a, I: Io> Caller<'a, I> {
             self.during(target.environment.apply(&id, &request), meanwhile).await;
 
         let outcome = match &result {
-            Ok(()) => Some(EventKind::Applied),
-            Err(error) if !Lane::Apply.is_final(error) => Some(EventKind::Unconfirmed),
-            Err(_) => None,
+            Ok(PlanStatus::Applied) => Some(EventKind::Applied),
+            Err(error) if Lane::Apply.is_final(error) => None,
+            Ok(_) | Err(_) => Some(EventKind::Unconfirmed),
         };
-        self.learn(target, Lane::Apply, id, result.map(|()| PlanStatus::Applied));
+        self.learn(target, Lane::Apply, id, result);
         if let Some(outcome) = outcome {
             self.actor.audit_apply(outcome, &plan).await;
         }

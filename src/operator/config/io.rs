@@ -117,5 +117,5 @@ pub trait EnvironmentIo {
     async fn turn_to_plan(&self) -> Option<Self::Turn>;
     async fn plan(&self, document: &Value, prune: bool) -> Result<PlanReply, Error>;
     async fn look_up(&self, id: &str) -> Result<PlanStatus, Error>;
-    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<(), Error>;
+    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<PlanStatus, Error>;
 }

@@ -60,7 +60,7 @@ where
 {
     let cached = context.cache.version::<K>(&key).unwrap_or_default();
     match Collection::of::<K>(&context.client, Some(&key.namespace)).get(&key.name).await? {
-        Some(object) => context.cache.seen(&key, object.version, || K::parse(&object)),
+        Some(object) => context.cache.seen_again(&key, object.version, || K::parse(&object)),
         None => context.cache.gone::<K>(&key, cached),
     }
     Ok(())
@@ -70,8 +70,11 @@ async fn read_decisions(context: &Context, config: &ObjectKey, plan: &str) -> ku
     let cache = &context.cache;
     let mut unlisted = cached_decisions(context, config, plan);
     let mut store = |object: Raw| {
-        unlisted.remove(&object.key);
-        cache.seen(&object.key, object.version, || KeenauthApproval::parse(&object));
+        let parse = || KeenauthApproval::parse(&object);
+        match unlisted.remove(&object.key) {
+            Some(_) => cache.seen_again(&object.key, object.version, parse),
+            None => cache.seen(&object.key, object.version, parse),
+        }
     };
     let approvals = Collection::of::<KeenauthApproval>(&context.client, Some(&config.namespace));
     match approvals.clone().with_fields(&format!("spec.plan={plan}")).list(&mut store).await {

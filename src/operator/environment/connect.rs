@@ -37,11 +37,14 @@ pub(super) async fn connect(
 
     let status = environment.status.clone().unwrap_or_default();
     let ready = crd::condition(&status.conditions, names::READY);
-    let hash_key = context.admission.hash_key();
+    let endpoint_hash =
+        context.admission.hash_key().hash(&("environment", &spec.url, secret.expose_secret()));
     let settings = Settings {
         key,
         edit,
-        endpoint_hash: hash_key.hash(&("environment", &spec.url, secret.expose_secret())),
+        is_same_endpoint: status.endpoint_hash.as_ref() == Some(&endpoint_hash),
+        endpoint_hash,
+        ignored: status.ignored_fields.into_iter().collect(),
         was_connected: ready.is_some_and(|ready| ready.status == "True"),
         known_id: status.environment_id,
         namespaces: served_namespaces(environment),

@@ -12,6 +12,7 @@ use tokio::{
 
 use super::{
     export_reader::{ExportReader, NewExport},
+    ignored::{IgnoredFields, Learner},
     rate_limit::{Lane, SLOW_PLAN, SharedRateLimit},
 };
 use crate::{
@@ -19,7 +20,7 @@ use crate::{
     cluster::ObjectKey,
     crd::Reason,
     document::Value,
-    memory_budget::Turn,
+    memory_budget::{Turn, compute},
     operator::{
         cache::{Connected, Edit, SharedCache},
         conditions::Outcome,
@@ -62,6 +63,9 @@ pub struct Settings {
     pub endpoint_hash: String,
     /// The real environment's id when it was last reached.
     pub known_id: Option<String>,
+    /// Whether that was with this very URL and key.
+    pub is_same_endpoint: bool,
+    pub ignored: IgnoredFields,
     /// Whether its status says that it answers, so that a first failure may be a blip.
     pub was_connected: bool,
     pub namespaces: BTreeSet<String>,
@@ -82,6 +86,7 @@ pub struct Connection {
     client: Client,
     real: Mutex<Arc<RealEnvironment>>,
     reading: tokio::sync::Mutex<Reading>,
+    learner: Arc<Mutex<Learner>>,
     /// When the export is to be read again, unless a pause lasts longer.
     next_read: Mutex<Timestamp>,
 }
@@ -90,14 +95,13 @@ impl Connection {
     pub fn new(services: Arc<Services>, settings: Settings, client: Client) -> Self {
         let id = settings.known_id.as_ref().unwrap_or(&settings.endpoint_hash);
         let real = services.real_environments.get_or_create(id.clone(), RealEnvironment::default);
-        let reader = ExportReader::new(
-            client.clone(),
-            services.metrics.clone(),
-            settings.endpoint_hash.clone(),
-        );
+        let fallback_id = if settings.is_same_endpoint { id } else { &settings.endpoint_hash };
+        let reader =
+            ExportReader::new(client.clone(), services.metrics.clone(), fallback_id.clone());
         let reading =
             Reading { reader, last_try: None, rests_until: Instant::now(), failures_in_a_row: 0 };
         Self {
+            learner: Arc::new(Mutex::new(Learner::new(settings.ignored.clone()))),
             services,
             settings,
             client,
@@ -154,6 +158,7 @@ impl Connection {
         {
             reading.reader.forget_readable_kinds();
         }
+        reading.reader.ignore(self.learner.lock().ignored.clone());
         let result = self.redacted(Lane::Export, reading.reader.read().await).await;
         self.rate_limit().lock().record(Lane::Export, &result, Timestamp::now());
         match result {
@@ -232,6 +237,17 @@ impl Connection {
         has_worked && is_tried_soon && reading.failures_in_a_row <= BLIP_TRIES
     }
 
+    async fn learn_from(&self, document: &Value, reply: PlanReply) -> PlanReply {
+        let connected = self.services.cache.read().connected(&self.settings.key).cloned();
+        let Some(Connected { export: Ok(export), .. }) = connected else { return reply };
+        let (learner, document) = (self.learner.clone(), document.clone());
+        compute(document.size(), move || {
+            learner.lock().learn(&document, &reply.plan, &export.state);
+            reply
+        })
+        .await
+    }
+
     /// Counts a call that a config made, which succeeds with this status.
     async fn counted<T>(
         &self,
@@ -274,7 +290,8 @@ impl EnvironmentIo for Arc<Connection> {
     }
 
     async fn plan(&self, document: &Value, prune: bool) -> Result<PlanReply, Error> {
-        self.counted(Lane::Plan, 201, self.client.plan(document, prune).await).await
+        let reply = self.counted(Lane::Plan, 201, self.client.plan(document, prune).await).await?;
+        Ok(self.learn_from(document, reply).await)
     }
 
     async fn look_up(&self, id: &str) -> Result<PlanStatus, Error> {
@@ -282,7 +299,7 @@ impl EnvironmentIo for Arc<Connection> {
         self.counted(Lane::Lookup, 200, result).await
     }
 
-    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<(), Error> {
-        self.counted(Lane::Apply, 200, self.client.apply(id, request).await.map(drop)).await
+    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<PlanStatus, Error> {
+        self.counted(Lane::Apply, 200, self.client.apply(id, request).await).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Snapshot, rate_limit::Lane};
+use super::{Snapshot, ignored::IgnoredFields, rate_limit::Lane};
 use crate::{
     api::{Client, Error, Export},
     crd::Claim,
@@ -20,17 +20,34 @@ pub(super) struct NewExport {
 pub(super) struct ExportReader {
     client: Client,
     metrics: Arc<Metrics>,
-    /// For an environment that does not give its id.
+    /// For an export that does not give the environment's id. The last that was given stands.
     fallback_id: String,
     last: Option<Arc<Snapshot>>,
     etag: Option<String>,
     /// The kinds that the key may read, once it has been refused the whole export.
     readable: Option<Vec<Kind>>,
+    ignored: IgnoredFields,
 }
 
 impl ExportReader {
     pub fn new(client: Client, metrics: Arc<Metrics>, fallback_id: String) -> Self {
-        Self { client, metrics, fallback_id, last: None, etag: None, readable: None }
+        Self {
+            client,
+            metrics,
+            fallback_id,
+            last: None,
+            etag: None,
+            readable: None,
+            ignored: IgnoredFields::new(),
+        }
+    }
+
+    /// The next read leaves these out.
+    pub fn ignore(&mut self, fields: IgnoredFields) {
+        if fields != self.ignored {
+            self.ignored = fields;
+            self.etag = None;
+        }
     }
 
     pub fn last(&self) -> Option<&Arc<Snapshot>> {
@@ -70,14 +87,16 @@ impl ExportReader {
         let etag = export.etag.clone();
         let fallback_id = self.fallback_id.clone();
         let readable = self.readable.clone();
+        let ignored = self.ignored.clone();
         let last = self.last.clone();
         let new = compute(export.bytes, move || {
-            let snapshot = Snapshot::new(&export, &fallback_id, readable)
+            let snapshot = Snapshot::new(&export, &fallback_id, readable, ignored)
                 .map_err(|problems| Error::Unreadable(problems.to_string()))?;
             let changed_claims = last.map_or(Vec::new(), |last| changed_claims(&last, &snapshot));
             Ok::<_, Error>(NewExport { snapshot: Arc::new(snapshot), changed_claims })
         });
         let new = new.await?;
+        self.fallback_id = new.snapshot.environment_id.clone();
         self.last = Some(new.snapshot.clone());
         self.etag = etag;
         Ok(Some(new))

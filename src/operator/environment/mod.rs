@@ -3,6 +3,7 @@
 mod connect;
 pub mod connection;
 mod export_reader;
+mod ignored;
 pub mod rate_limit;
 pub mod reconcile;
 mod snapshot;

@@ -143,25 +143,23 @@ impl Task<'_> {
         let stored = environment.status.clone().unwrap_or_default();
         let generation = environment.metadata.generation;
         let mut conditions = Conditions::new(&stored.conditions, generation, Timestamp::now());
-        let environment_id = match &cache.connected(self.key)?.export {
+        let mut status = stored.clone();
+        match &cache.connected(self.key)?.export {
             Ok(export) => {
                 conditions.set_ready(
                     Class::Ready,
                     "Connected",
                     "The environment answers to the key. Nothing to do.",
                 );
-                Some(export.environment_id.clone())
+                status.environment_id = Some(export.environment_id.clone());
+                status.endpoint_hash =
+                    Some(self.connection.as_ref()?.settings.endpoint_hash.clone());
+                status.ignored_fields = export.ignored.iter().cloned().collect();
             }
-            Err(cause) => {
-                conditions.ready(cause);
-                stored.environment_id.clone()
-            }
-        };
-        let status = KeenauthEnvironmentStatus {
-            observed_generation: generation.unwrap_or_default(),
-            conditions: conditions.finish(),
-            environment_id,
-        };
+            Err(cause) => conditions.ready(cause),
+        }
+        status.observed_generation = generation.unwrap_or_default();
+        status.conditions = conditions.finish();
         (status != stored).then_some((environment, status))
     }
 }

@@ -58,10 +58,7 @@ fn every_call_works_and_ignores_fields_that_it_does_not_know() {
         assert_eq!(client.get_plan(&plan.id).await.unwrap(), plan);
         let refused = client.apply(&plan.id, &ApplyRequest::default()).await.unwrap_err();
         assert_eq!((refused.code(), refused.is_transient()), ("secret_required", false));
-        assert_eq!(
-            client.apply(&plan.id, &with_secret("s")).await.unwrap().status,
-            PlanStatus::Applied
-        );
+        assert_eq!(client.apply(&plan.id, &with_secret("s")).await.unwrap(), PlanStatus::Applied);
 
         let kinds = [Kind::Connection, Kind::Api];
         let export = client.export(&kinds, None).await.unwrap().unwrap();

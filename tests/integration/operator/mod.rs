@@ -18,6 +18,7 @@ mod outages;
 mod output;
 mod process;
 mod recovery;
+mod rejections;
 mod restore;
 mod rules;
 pub mod scene;

@@ -209,3 +209,19 @@ fn a_gateways_404_is_not_taken_for_the_fate_of_a_plan() {
     scene.proxy.pass_all();
     assert_applied_once(&scene);
 }
+
+#[test]
+fn a_refused_write_of_an_approvals_status_holds_up_no_plan() {
+    let scene = Scene::idle(json!({}));
+    let api = scene.cluster.proxy();
+    api.on(|request| match request.writes_status() && request.path.contains("keenauthapprovals") {
+        true => refusal(403, "denied by a policy"),
+        false => Action::Pass,
+    });
+    let scene = scene.running_through(&api, &[]);
+    for name in ["Users", "People"] {
+        scene.put("login", &[database("db", name)]);
+        scene.settle("login");
+        assert_eq!(scene.keenauth.spec("connection", "db").unwrap()["name"], name);
+    }
+}

@@ -253,3 +253,30 @@ fn prune_spares_what_a_served_namespace_lists_outside_its_scope_and_both_are_tol
     assert_eq!((&change["action"], &change["key"]), (&json!("delete"), &json!("pay-x")));
     assert!(condition(&scene.admin.get(CONFIG, "pay"), "PruneWithheld").is_null());
 }
+
+#[test]
+fn a_namespace_that_is_no_longer_served_holds_up_no_automatic_delete() {
+    let (mine, stray) = (application("mine", "Mine"), application("stray", "Stray"));
+    let scene = Scene::idle(json!({}));
+    scene.keenauth.apply(&document(&[mine.clone(), stray.clone(), database("db", "Users")]));
+    let shop = scene.cluster.namespace("shop");
+    let auto = json!({"auto": {"upTo": "Destructive"}});
+    scene.set_rules(json!({"allowedNamespaces": [{"name": shop.namespace}], "approval": auto}));
+    let scene = scene.running(&[&shop]);
+    scene.put_spec("apps", pruning("application", &[mine.clone(), stray]));
+    scene.wait("apps", "InSync");
+    let environment = json!({"name": "production", "namespace": scene.admin.namespace});
+    let mut config = scene.manifest("login", spec_from("missing"));
+    config["spec"]["environmentRef"] = environment;
+    shop.create(&config);
+    wait(&shop, "login", "SourceUnavailable");
+    shop.create(&config_map("missing", &[database("db", "Users")]));
+    wait(&shop, "login", "InSync");
+    shop.delete("ConfigMap", "missing");
+    wait(&shop, "login", "SourceUnavailable");
+
+    scene.set_rules(json!({"allowedNamespaces": []}));
+    wait(&shop, "login", "OutOfScope");
+    scene.put_spec("apps", pruning("application", &[mine]));
+    scene.wait_for_phase("apps-1", "Applied");
+}

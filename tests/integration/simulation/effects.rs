@@ -142,7 +142,7 @@ impl Simulation {
         let is_down = self.outage > 0 || self.random.f32() < self.faults;
         self.outage = self.outage.saturating_sub(1);
         let result = if is_down { Err(refusal(503, "unavailable", None)) } else { call(self) };
-        if self.fails() { Err(Error::Unreachable("the reply was lost".into())) } else { result }
+        if self.fails() { Err(Error::Unanswered("the reply was lost".into())) } else { result }
     }
 
     pub fn apply(&mut self, id: &str, request: &ApplyRequest) -> Result<(), Error> {

@@ -47,7 +47,7 @@ impl Environment {
         let etag = Some(self.version());
         let export =
             Export { document, bytes: 0, etag, environment_id: None, has_plan_quota: true };
-        Snapshot::new(&export, "env_1", None).unwrap()
+        Snapshot::new(&export, "env_1", None, Default::default()).unwrap()
     }
 
     fn write(&mut self, kind: &Kind, key: &str, spec: Option<Value>) {

@@ -259,10 +259,10 @@ impl EnvironmentIo for SimulatedIo {
         .await
     }
 
-    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<(), Error> {
+    async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<PlanStatus, Error> {
         let (id, request) = (id.to_owned(), ApplyRequest { secrets: request.secrets.clone() });
         let result = self.effect("applies", true, move |it| it.apply(&id, &request)).await;
         self.wait("hears of its apply").await;
-        result
+        result.map(|()| PlanStatus::Applied)
     }
 }

@@ -108,7 +108,7 @@ impl Findings {
         self.requests.handled_replan = Some(request.into());
         self.requests.replanning = true;
         self.past.confirmed = None;
-        self.past.forget_refusals();
+        self.past.forget_refusals(&input.seen.config);
         true
     }
 
@@ -121,7 +121,7 @@ impl Findings {
             return None;
         }
         self.requests.handled_rotation = Some(request.into());
-        self.past.forget_refusals();
+        self.past.forget_refusals(&input.seen.config);
         Some(rotation::Request::parse(request))
     }
 }

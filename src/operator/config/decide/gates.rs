@@ -4,7 +4,12 @@
 use jiff::Timestamp;
 
 use super::{
-    draft::Draft, input::Input, review::next_review, secret_needs, stop::Stop, survey::Survey,
+    draft::Draft,
+    input::Input,
+    review::{approvals_of, next_review},
+    secret_needs,
+    stop::Stop,
+    survey::Survey,
 };
 use crate::{
     cluster::{ObjectKey, names::command},
@@ -56,12 +61,21 @@ pub(super) fn approval(
         takes_over: !survey.comparison.takeovers.is_empty(),
     };
     match automatic::judge(&candidate, &rules.auto) {
-        Automatic::Yes => {
+        Automatic::Yes if uncounted_rejection(input, plan).is_none() => {
             others_are_readable(input, plan)?;
             Ok(Some(automatic_approval(input, survey, plan)))
         }
         not_automatic => Err(unapproved(input, survey, plan, not_automatic)),
     }
+}
+
+/// The name of a rejection that has not ended the plan, since it could not be proved. Whoever wrote
+/// it, a person must then decide.
+fn uncounted_rejection(input: &Input, plan: &Draft) -> Option<String> {
+    let rejection = approvals_of(input, plan).into_iter().find(|approval| {
+        approval.spec.decision == Decision::Reject && approval.spec.digest == plan.head.digest
+    });
+    rejection?.metadata.name.clone()
 }
 
 fn approvers(plan: &Draft) -> usize {
@@ -125,6 +139,9 @@ fn unapproved(input: &Input, survey: &Survey, plan: &Draft, automatic: Automatic
     } else if automatic == Automatic::NotForTakeover {
         let foreign = listed(&survey.comparison.takeovers, ", ");
         count += &format!(" It is not automatic, since {foreign} did not come from this config.");
+    } else if let (Automatic::Yes, Some(name)) = (automatic, uncounted_rejection(input, plan)) {
+        count +=
+            &format!(" It is not automatic, since {name} rejects it, though that does not count.");
     }
     if plan.phase() == Some(Phase::Expired) {
         let next = "It has expired, and is applied if planning again gives the same.";

@@ -16,6 +16,11 @@ use crate::{
 /// Past `BURST` plans for the same inputs, each wait doubles up to this. An environment stores
 /// 2,000 plans for a week, and one that keeps refusing an apply must not use them up.
 const SLOWEST_PACE: SignedDuration = SignedDuration::from_hours(1);
+/// An apply that was accepted is looked up after a share of the time that it has taken so far, within
+/// these bounds. It is sent again only after `APPLY_PATIENCE`.
+const LOOKUP_WAITS: (SignedDuration, SignedDuration) =
+    (SignedDuration::from_millis(250), SignedDuration::from_secs(30));
+const APPLY_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 
 /// What a plan was requested for.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,8 +61,16 @@ struct Repeats {
     inputs: InputsHash,
     count: i32,
     last: Timestamp,
-    /// Why the last could not be read, if it could not.
+    /// Why the last never reached us, if it did not.
     fault: Option<String>,
+}
+
+/// An apply that was answered with success, and is not `applied` yet.
+#[derive(Clone, Debug)]
+struct Accepted {
+    id: String,
+    at: Timestamp,
+    next_lookup: Timestamp,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +82,7 @@ pub struct Memory {
     /// The UID of the plan that was created last, whose publishing may have broken off.
     pub(super) created_plan: Option<String>,
     repeats: Option<Repeats>,
+    accepted: Option<Accepted>,
 }
 
 /// What a call came to.
@@ -86,7 +100,7 @@ impl Memory {
     }
 
     pub fn planned(&mut self, asked: Asked, result: Result<PlanReply, Error>, now: Timestamp) {
-        if let Ok(_) | Err(Error::Unreadable(_)) = &result {
+        if result.as_ref().err().is_none_or(Error::may_have_taken_effect) {
             self.count_plan(&asked.inputs, result.as_ref().err(), now);
         }
         let reply = match self.answer(Lane::Plan, result, now) {
@@ -116,6 +130,7 @@ impl Memory {
         now: Timestamp,
     ) {
         let fate = match self.answer(lane, result, now) {
+            Answer::Given(status) if self.goes_on_waiting(lane, &id, status, now) => None,
             Answer::Given(status) => Some(Fate::of_status(status)),
             Answer::Refused(refusal) => Some(Fate::of_refusal(&refusal)),
             // An apply that was denied has not happened.
@@ -126,6 +141,31 @@ impl Memory {
             self.repeats = None;
         }
         self.reply = fate.map(|fate| Arc::new(Reply::Fate { id, fate }));
+    }
+
+    /// Notes an apply that is under way in the environment, and returns whether this is one.
+    fn goes_on_waiting(
+        &mut self,
+        lane: Lane,
+        id: &str,
+        status: PlanStatus,
+        now: Timestamp,
+    ) -> bool {
+        let earlier = self.accepted.take().filter(|accepted| accepted.id == id);
+        let at = if lane == Lane::Apply { Some(now) } else { earlier.map(|accepted| accepted.at) };
+        let is_open = matches!(status, PlanStatus::Planned | PlanStatus::Unknown);
+        let Some(at) = at.filter(|at| is_open && now < *at + APPLY_PATIENCE) else { return false };
+        let wait = (now.duration_since(at) / 2).clamp(LOOKUP_WAITS.0, LOOKUP_WAITS.1);
+        self.accepted = Some(Accepted { id: id.into(), at, next_lookup: now + wait });
+        true
+    }
+
+    /// Why this plan is not looked up again yet.
+    pub(super) fn hold_on_lookup(&self, id: &str, now: Timestamp) -> Option<Outcome> {
+        let accepted = self.accepted.as_ref().filter(|it| it.id == id && it.next_lookup > now)?;
+        let message =
+            "The environment has accepted the apply, and has not finished it. Nothing to do.";
+        Some(Outcome::new(Reason::Applying, message).until(accepted.next_lookup))
     }
 
     fn answer<T>(&mut self, lane: Lane, result: Result<T, Error>, now: Timestamp) -> Answer<T> {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use crate::{
     crd::{
-        self, Basis, Decision, Failure, InputsHash, KeenauthConfigStatus, KeenauthPlanStatus,
-        LastApplied, Phase, Reason, Rejected, Unchecked, names,
+        self, Basis, Decision, Failure, InputsHash, KeenauthConfig, KeenauthConfigStatus,
+        KeenauthPlanStatus, LastApplied, Phase, Reason, Rejected, Unchecked, names,
     },
     operator::{cache::PlanHead, secrets::rotation},
 };
@@ -107,9 +107,11 @@ impl Past {
         }
     }
 
-    /// For a person's request to try again.
-    pub fn forget_refusals(&mut self) {
-        self.rejections.clear();
+    /// For a person's request to try again. A rejection that `config` does not show yet may have come
+    /// after the request, and stands.
+    pub fn forget_refusals(&mut self, config: &KeenauthConfig) {
+        let shown = config.status.as_ref().map_or(&[][..], |status| &status.rejections);
+        self.rejections.retain(|rejected| shown.iter().all(|it| it.plan != rejected.plan));
         self.failure = None;
     }
 

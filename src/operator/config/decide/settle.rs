@@ -2,7 +2,7 @@
 
 use super::{
     draft::Draft,
-    input::Input,
+    input::{Input, held_by},
     memory::{Fate, Reply},
     stop::Stop,
 };
@@ -24,6 +24,7 @@ pub(super) fn fate_of_apply<'a>(
     if let Err(cause) = &input.seen.export {
         return Err(Stop::Waits(cause.clone()));
     }
+    held_by(input.memory.hold_on_lookup(&plan.status.id, input.now))?;
     input.may_call_about_a_plan()?;
     Err(Stop::NeedsLookup { id: plan.status.id.clone() })
 }

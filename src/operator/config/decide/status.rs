@@ -102,7 +102,8 @@ fn prune_withheld(withheld: &[(Claim, ObjectKey)]) -> Option<Flag> {
         withheld.iter().map(|(claim, by)| format!("{claim} is listed by the KeenauthConfig {by}"));
     let message = format!(
         "{}, whose namespace may not manage that, so prune spares it. Widen spec.allowedNamespaces of \
-         the KeenauthEnvironment to hand it over, or remove it there to delete it.",
+         the KeenauthEnvironment to hand it over, or remove it there to delete it. If that namespace \
+         is not served at all, delete that config instead.",
         listed(each, "; ")
     );
     Some(("ListedElsewhere", message))

@@ -63,7 +63,7 @@ pub(super) mod tests {
             (refused(404, "plan_not_found", None), &[Apply, Lookup]),
             (refused(429, "rate_limited", Some(1)), &[]),
             (refused(503, "", None), &[]),
-            (Error::Unreachable("timed out".into()), &[]),
+            (Error::Unanswered("timed out".into()), &[]),
             (Error::Unreadable("not JSON".into()), &[]),
         ] {
             for lane in [Export, Plan, Apply, Lookup] {

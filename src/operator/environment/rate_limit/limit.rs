@@ -113,6 +113,10 @@ impl RateLimit {
                 self.pacing.planned(config, Some(expires_at), now);
                 self.shares.planned(&config.namespace, &reply.id, expires_at);
             }
+            Err(error) if error.may_have_taken_effect() => {
+                self.pacing.planned(config, Some(now + PLAN_LIFE), now);
+                self.shares.planned(&config.namespace, "", now + PLAN_LIFE);
+            }
             Err(error) if Lane::Plan.is_final(error) => self.pacing.planned(config, None, now),
             Err(_) => {}
         }
