@@ -21,8 +21,8 @@ pub struct FilterArgs {
     /// Show only changes to these kinds
     #[arg(long = "kind", alias = "kinds", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<Kind>,
-    /// Show only changes to keys that match, such as 'shop-*'
-    #[arg(long = "key", alias = "keys", value_name = "GLOB")]
+    /// Show only changes to keys that match, such as 'shop-*,db'
+    #[arg(long = "key", alias = "keys", value_name = "GLOB", value_parser = globs)]
     keys: Vec<Glob>,
     /// Show only changes with at least this risk
     #[arg(long, ignore_case = true)]
@@ -59,6 +59,16 @@ impl FilterArgs {
         anyhow::ensure!(unset, "--kind, --key and --risk work with -o text and -o markdown only");
         Ok(())
     }
+}
+
+/// For clap: globs with commas between them. A comma inside one, as in `shop-{eu,us}`, stays.
+pub fn globs(text: &str) -> Result<Glob, globset::Error> {
+    let whole = Glob::new(text)?;
+    if !text.contains(',') {
+        return Ok(whole);
+    }
+    let alternatives = Vec::from_iter(text.split(',').map(str::trim));
+    Glob::new(&format!("{{{}}}", alternatives.join(",")))
 }
 
 /// For clap: a length of time such as `90s` or `1h30m`.

@@ -7,7 +7,7 @@ use crate::{
         ChangePreview, FieldPreview, KeenauthPlanSpec, PlanMirror, PlanWarning, SecretWritePreview,
     },
     document::{Value, marker},
-    plan::{Action, Changeset, Step, Summary, Warning},
+    plan::{Action, Changeset, KeptRename, Step, Summary, Warning},
 };
 
 /// Bytes of changes in a plan.
@@ -19,6 +19,9 @@ const MIRROR_ENTRIES: usize = 5;
 const MIRROR_BYTES: usize = 4 << 10;
 /// About what the names and punctuation around one change or field take.
 const OVERHEAD: usize = 80;
+
+/// The code of a warning whose message a review repeats, since the stored plan cannot tell it.
+pub const KEPT_RENAME: &str = "likely_rename_kept";
 
 /// A plan's spec, without what says whose plan it is.
 pub fn of(changeset: &Changeset, warnings: &[Warning], unchanged: u32) -> KeenauthPlanSpec {
@@ -70,6 +73,21 @@ pub fn of(changeset: &Changeset, warnings: &[Warning], unchanged: u32) -> Keenau
         truncated: cut || long,
         ..KeenauthPlanSpec::default()
     }
+}
+
+/// Puts a warning for each rename before a spec's others.
+pub fn with_kept_renames(mut spec: KeenauthPlanSpec, renames: &[KeptRename]) -> KeenauthPlanSpec {
+    let warnings = renames.iter().map(|rename| PlanWarning {
+        code: KEPT_RENAME.into(),
+        kind: rename.old.kind.to_string(),
+        key: rename.old.key.to_string(),
+        message: rename.to_string(),
+        ..PlanWarning::default()
+    });
+    spec.warnings.splice(..0, warnings);
+    spec.truncated |= spec.warnings.len() > PLAN_ENTRIES;
+    spec.warnings.truncate(PLAN_ENTRIES);
+    spec
 }
 
 /// What a config's status shows of a plan's spec.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Code, Object, Problems, Value, abridged, pointer::Path, secrets, suggestion,
+    Code, Object, Problems, Value, abridged, extras, pointer::Path, secrets, suggestion,
     validate::wrong_type,
 };
 
@@ -15,7 +15,11 @@ use super::{
 /// A part without a list of `resources` is an error, given with the part's index: read as empty,
 /// it would turn into deletes.
 pub fn join(parts: &[Value]) -> Result<Value, (usize, Problems)> {
-    if let [only] = parts {
+    for (index, part) in parts.iter().enumerate() {
+        extras::refuse_sops_file(part).map_err(|problems| (index, problems))?;
+    }
+    let parts = Vec::from_iter(parts.iter().map(extras::without_extensions));
+    if let [only] = &parts[..] {
         return Ok(only.clone());
     }
     let (mut fields, mut resources, mut kinds) = (Vec::new(), Vec::new(), BTreeSet::new());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Code, Kind, POOL, Problems, ResourceId, Value,
+    Code, Kind, POOL, Problems, ResourceId, Value, extras,
     kinds::{KEY_PATTERN, SINGLETON_KEY, is_valid_key},
     limits, placement,
     pointer::{Path, RESOURCES},
@@ -22,6 +22,8 @@ const MANY_BYTES: usize = 2 << 20;
 pub enum Strictness {
     /// Refuses only what no environment accepts, and leaves the rest for it to judge.
     Lenient,
+    /// Also refuses a known field that is missing or has the wrong type.
+    Typed,
     /// Also refuses whatever our tables do not allow, unknown kinds and fields included.
     Strict,
 }
@@ -73,11 +75,17 @@ impl Document {
         strictness: Strictness,
         also: impl FnOnce(&Self, &mut Problems),
     ) -> Result<Self, Rejection> {
+        extras::refuse_sops_file(&written)?;
+        let written = extras::without_extensions(&written);
         let count = written.get("resources").map_or(0, |list| list.items().len());
         if count > limits::RESOURCES {
             return Err(Oversize::Resources(count).into());
         }
-        let mut reader = Reader { strict: strictness == Strictness::Strict, ..Reader::default() };
+        let mut reader = Reader {
+            strict: strictness == Strictness::Strict,
+            typed: strictness == Strictness::Typed,
+            problems: Problems::default(),
+        };
         let mut read = || {
             secrets::find_values(&written, &Path::Root, &mut reader.problems);
             reader.document(written.clone())
@@ -93,7 +101,7 @@ impl Document {
         Ok(reader.problems.or(document)?)
     }
 
-    /// The document exactly as it was given, which is what an environment is sent.
+    /// The document as it was given, but for `x-` fields, which is what an environment is sent.
     pub fn written(&self) -> &Value {
         &self.written
     }
@@ -136,9 +144,9 @@ impl Resource {
     }
 }
 
-#[derive(Default)]
 struct Reader {
     strict: bool,
+    typed: bool,
     problems: Problems,
 }
 
@@ -219,6 +227,9 @@ impl Reader {
         match (spec, kind.as_ref().and_then(Kind::table)) {
             (Some(spec), Some(table)) if self.strict => {
                 validate::record(table, spec, &at.member("spec"), &mut self.problems);
+            }
+            (Some(spec), Some(table)) if self.typed => {
+                validate::types(table, spec, &at.member("spec"), &mut self.problems);
             }
             (Some(spec), _) if spec.as_object().is_none() => {
                 self.invalid(&at.member("spec"), || wrong_type("an object", spec));

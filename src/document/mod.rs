@@ -5,6 +5,7 @@
 
 mod compose;
 mod envelope;
+mod extras;
 pub mod hidden;
 pub mod kinds;
 pub mod limits;
@@ -25,14 +26,15 @@ mod value;
 
 pub use compose::{Override, apply_overrides, join};
 pub use envelope::{Document, Oversize, Rejection, Resource, Strictness};
+pub(crate) use extras::is_sops_file;
 pub use kinds::{Kind, ResourceId};
 pub(crate) use normalise::{sort_sets, with_defaults};
 pub(crate) use pool::POOL;
 pub(crate) use problem::abridged;
 pub use problem::{Code, Problem, Problems};
 pub(crate) use read::{
-    Excess, Position, Positions, ReadBudget, TextError, decode, in_units, read_json, read_request,
-    read_stream, read_text,
+    ALTERED_NUMBER, Excess, Parsed, Position, Positions, ReadBudget, TextError, decode, in_units,
+    may_be_misread, read_json, read_request, read_stream, read_text,
 };
 pub use read::{MAX_TEXT_BYTES, ReadLimits};
 pub use schema::json_schema;

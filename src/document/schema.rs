@@ -37,6 +37,7 @@ pub fn json_schema() -> Json {
         "title": "Keenauth configuration document",
         "type": "object",
         "required": ["resources"],
+        "patternProperties": {"^x-": {"description": "Ignored: a place for YAML anchors."}},
         "additionalProperties": false,
         "properties": {
             "$schema": {"description": "Ignored.", "type": "string"},

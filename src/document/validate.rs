@@ -1,4 +1,4 @@
-//! Strict validation of a spec against its kind's table.
+//! Validation of a spec against its kind's table.
 
 use super::{
     Code, Problems, Value,
@@ -36,8 +36,46 @@ pub(super) fn record(table: &Record, value: &Value, at: &Path, problems: &mut Pr
             None => problems.add(Code::Invalid, at, || unknown_field(name, table.names())),
         }
     }
+    required(table, value, at, problems);
+}
+
+fn required(table: &Record, object: &Value, at: &Path, problems: &mut Problems) {
     for field in table.0.iter().filter(|f| f.default.is_none() && object.get(f.name).is_none()) {
         problems.add(Code::Invalid, at.member(field.name), || "is required".into());
+    }
+}
+
+/// Only missing fields and wrong types. A newer environment may have more fields, more choices and
+/// wider limits, but it has not changed these.
+pub(super) fn types(table: &Record, value: &Value, at: &Path, problems: &mut Problems) {
+    if value.as_object().is_none() {
+        return problems.add(Code::Invalid, at, || wrong_type("an object", value));
+    }
+    for field in &table.0 {
+        if let Some(member) =
+            value.get(field.name).filter(|it| !(it.is_null() && field.is_nullable()))
+        {
+            typed(&field.shape, member, &at.member(field.name), problems);
+        }
+    }
+    required(table, value, at, problems);
+}
+
+fn typed(shape: &Shape, value: &Value, at: &Path, problems: &mut Problems) {
+    match (shape, value) {
+        (Shape::Record(table), _) => types(table, value, at, problems),
+        (Shape::Set { item, .. }, Value::Array(items)) => {
+            for (index, value) in items.iter().enumerate() {
+                typed(item, value, &at.item(index), problems);
+            }
+        }
+        (Shape::Integer { .. }, Value::Number(number)) if !number.is_f64() => {}
+        (Shape::FreeForm { .. } | Shape::Secret, Value::Object(_))
+        | (
+            Shape::Text { .. } | Shape::OneOf(_) | Shape::Reference(_) | Shape::Permission,
+            Value::String(_),
+        ) => {}
+        _ => shaped(shape, value, at, problems),
     }
 }
 

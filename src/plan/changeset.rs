@@ -171,26 +171,4 @@ impl Changeset {
         let secrets = (!self.secret_writes.is_empty()).then_some(Risk::Sensitive);
         self.steps.iter().map(|step| step.assess().risk).chain(secrets).max().unwrap_or_default()
     }
-
-    /// Pairs of a delete and a create that look like one resource under a new key: the same
-    /// kind, and the same `name` or else the same spec apart from it.
-    pub fn likely_renames(&self) -> Vec<(&Step, &Step)> {
-        fn marks<'s>(step: &'s Step, spec: &Value) -> impl Iterator<Item = (&'s Kind, Value)> {
-            // A marker's hash covers the key, which a rename changes.
-            let spec = marker::without_hashes(spec);
-            let rest = spec.as_object().map(|spec| spec.with("name", None).into());
-            [spec.get("name").cloned(), rest].into_iter().flatten().map(|mark| (&step.kind, mark))
-        }
-        let with = |action| self.steps.iter().filter(move |step| step.action == action);
-        let mut deleted = std::collections::BTreeMap::new();
-        for step in with(Action::Delete) {
-            deleted.extend(marks(step, &step.before).map(|mark| (mark, step)));
-        }
-        let mut paired = BTreeSet::new();
-        let pairs = with(Action::Create).filter(|_| !deleted.is_empty()).filter_map(|new| {
-            let mut candidates = marks(new, &new.after).filter_map(|mark| deleted.get(&mark));
-            Some((*candidates.find(|old| paired.insert(old.id()))?, new))
-        });
-        pairs.collect()
-    }
 }

@@ -10,6 +10,7 @@ mod diff;
 mod hide;
 mod record;
 mod references;
+mod renames;
 mod risk;
 mod state;
 mod types;
@@ -19,7 +20,10 @@ pub use changeset::{Changeset, SecretReason, SecretWrite, Step};
 pub use compute::{compute, doomed, matches_export};
 pub use hide::random_hash;
 pub use record::{Digest, Record, RecordError};
-pub use references::{check, kinds_read, still_holds};
+pub use references::{
+    BrokenReference, CheckOptions, broken_references, check, check_with, kinds_read, still_holds,
+};
+pub use renames::{KeptRename, kept_renames};
 pub use risk::{Assessment, Risk};
 pub use state::{State, Stored};
 pub use types::{Action, Change, FieldChange, Op, Plan, SECRET_REQUIRED, Summary, Warning};

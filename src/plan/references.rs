@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Action, Plan, State, doomed};
 use crate::document::{
-    Code, Document, Kind, Problems, Value, abridged,
+    Code, Document, Kind, Problems, Resource, ResourceId, Text, Value, abridged,
     kinds::{SYSTEM_API_KEY, is_valid_key},
     limits,
     pointer::{Path, RESOURCES},
@@ -15,58 +15,107 @@ use crate::document::{
     table::{Record, Shape},
 };
 
+/// Ends the wait of an API's document and its client's for each other.
+const RENAMING: &str = "to rename it, list both names in the API until the grants have moved";
+
+pub struct CheckOptions<'a> {
+    pub prune: bool,
+    /// Whether a message may name a stored resource of a kind.
+    pub may_name: &'a dyn Fn(&Kind) -> bool,
+    /// Whether the environment may have resources of a kind that the state does not show.
+    pub is_unseen: &'a dyn Fn(&Kind) -> bool,
+}
+
+impl CheckOptions<'_> {
+    /// For a reader who sees the whole state.
+    pub fn new(prune: bool) -> Self {
+        Self { prune, may_name: &|_| true, is_unseen: &|_| false }
+    }
+}
+
+/// A reference that would not hold after a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BrokenReference {
+    /// The resource that refers.
+    pub holder: ResourceId,
+    pub target: ResourceId,
+    /// Set if the target is an API that would exist without this permission.
+    pub permission: Option<Text>,
+    /// Where the document writes the reference. `None` if it is the environment's, and the
+    /// document takes its target away.
+    pub pointer: Option<String>,
+}
+
+/// First those that the document writes, then those that it breaks.
+pub fn broken_references(document: &Document, state: &State, prune: bool) -> Vec<BrokenReference> {
+    let (mut after, mut broken) = (After::applying(document, state, prune), Vec::new());
+    let reference = |holder, target: Target, pointer| BrokenReference {
+        holder,
+        target: ResourceId::new(target.kind, target.key),
+        permission: target.permission.map(Text::from),
+        pointer,
+    };
+    for resource in document.resources() {
+        let at = RESOURCES.item(resource.index);
+        visit(&resource.id.kind, &resource.spec, &at.member("spec"), &mut |target, at| {
+            if !after.holds(&target) {
+                broken.push(reference(resource.id.clone(), target, Some(at.to_string())));
+            }
+        });
+    }
+    after.broken_elsewhere(&mut |kind, key, target| {
+        broken.push(reference(ResourceId::new(kind, key), target, None));
+    });
+    broken
+}
+
 /// Reports keys in use, and references that would not hold. Pointers are into the document,
 /// except `/prune`.
 pub fn check(document: &Document, state: &State, prune: bool, problems: &mut Problems) {
-    let written = document.resources().iter();
-    let written = written.map(|r| ((&r.id.kind, r.id.key.as_str()), Some(&r.spec)));
-    let deleted = prune.then(|| doomed(document, state)).into_iter().flatten();
-    let deleted = deleted.map(|(kind, key, _)| ((kind, key), None));
-    let mut after = After::new(state, written.chain(deleted).collect());
-    for resource in document.resources() {
-        let (kind, at) = (&resource.id.kind, RESOURCES.item(resource.index));
-        if is_taken(state, kind, &resource.id.key) {
+    check_with(document, state, &CheckOptions::new(prune), problems);
+}
+
+/// Like [`check`], for a reader who does not see the whole state.
+pub fn check_with(
+    document: &Document,
+    state: &State,
+    options: &CheckOptions,
+    problems: &mut Problems,
+) {
+    let mut after = After::applying(document, state, options.prune);
+    for Resource { id, spec, index } in document.resources() {
+        let at = RESOURCES.item(*index);
+        if is_taken(state, &id.kind, &id.key) {
             problems.add(Code::KeyInUse, at.member("key"), || {
-                format!(
-                    "{} exists and is not managed by configuration; choose another key",
-                    resource.id
-                )
+                format!("{id} exists and is not managed by configuration; choose another key")
             });
         }
-        visit(kind, &resource.spec, &at.member("spec"), &mut |target, at| {
-            if !after.holds(&target) {
+        visit(&id.kind, spec, &at.member("spec"), &mut |target, at| {
+            let may_exist = target.permission.is_none() && (options.is_unseen)(target.kind);
+            if !may_exist && !after.holds(&target) {
                 problems.add(Code::UnresolvedReference, at, || after.explain(&target));
             }
         });
     }
-    // A key is named only to a caller who may read its kind.
-    let readable = kinds_read(document.kinds(), prune);
     after.broken_elsewhere(&mut |kind, key, target| {
-        let who = if readable.contains(kind) {
-            format!("{kind}/{}", abridged(key))
-        } else {
-            format!("another {kind}")
+        let who = || match (options.may_name)(kind) {
+            true => format!("{kind}/{}", abridged(key)),
+            false => format!("another {kind}"),
         };
-        match document.get(target.kind, target.key) {
-            Some(api) => {
-                let at = RESOURCES.item(api.index);
-                problems.add(
-                    Code::StillReferenced,
-                    at.member("spec").member("permissions"),
-                    || {
-                        format!(
-                            "drops a permission that {who} is still granted; remove that grant too"
-                        )
-                    },
-                );
-            }
-            None => problems.add(Code::StillReferenced, "/prune", || {
-                format!(
-                    "{who} still refers to {}/{}, which prune would delete",
-                    target.kind, target.key
-                )
-            }),
-        }
+        let (Some(api), Some(permission)) = (document.get(target.kind, target.key), target.permission) else {
+            return problems.add(Code::StillReferenced, "/prune", || {
+                let Target { kind, key, .. } = target;
+                format!("{} still refers to {kind}/{key}, which prune would delete", who())
+            });
+        };
+        let at = RESOURCES.item(api.index);
+        problems.add(Code::StillReferenced, at.member("spec").member("permissions"), || {
+            format!(
+                "drops the permission `{}`, which {} is still granted; remove that grant too or, {RENAMING}",
+                abridged(permission),
+                who()
+            )
+        });
     });
 }
 
@@ -175,6 +224,14 @@ impl<'a> After<'a> {
         Self { state, changed, permissions: HashMap::new() }
     }
 
+    fn applying(document: &'a Document, state: &'a State, prune: bool) -> Self {
+        let written = document.resources().iter();
+        let written = written.map(|r| ((&r.id.kind, r.id.key.as_str()), Some(&r.spec)));
+        let deleted = prune.then(|| doomed(document, state)).into_iter().flatten();
+        let deleted = deleted.map(|(kind, key, _)| ((kind, key), None));
+        Self::new(state, written.chain(deleted).collect())
+    }
+
     fn spec(&self, kind: &'a Kind, key: &'a str) -> Option<&'a Value> {
         let stored = || self.state.get(kind, key).map(|stored| &stored.spec);
         self.changed.get(&(kind, key)).copied().unwrap_or_else(stored)
@@ -199,7 +256,10 @@ impl<'a> After<'a> {
         let Target { kind, key, permission } = *target;
         if let Some(permission) = permission {
             let api = self.changed.get(&(kind, key)).copied().flatten();
-            let hint = suggestion(permission, api.into_iter().flat_map(permission_names));
+            let hint = match api {
+                Some(api) => suggestion(permission, permission_names(api)),
+                None => format!("; add it there first or, {RENAMING}"),
+            };
             return format!("names a permission that api/{key} would not have{hint}");
         }
         let written = self.changed.iter().filter(|((k, _), spec)| *k == kind && spec.is_some());

@@ -3,6 +3,7 @@
 use super::{
     Review, diff, escape,
     line::{Line, Mark},
+    review::RENAMES_LISTED,
     values, words,
 };
 use crate::{
@@ -10,8 +11,6 @@ use crate::{
     plan::{Action, Assessment, Risk, SecretReason, SecretWrite, Step},
 };
 
-/// Likely renames that get a warning each. Every one is also noted at its delete.
-const RENAMES_LISTED: usize = 5;
 /// Reasons in one resource's heading.
 const REASONS_LISTED: usize = 3;
 

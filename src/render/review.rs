@@ -3,6 +3,9 @@
 use super::Filter;
 use crate::plan::Changeset;
 
+/// Likely renames that get a warning each.
+pub(super) const RENAMES_LISTED: usize = 5;
+
 /// A plan and its circumstances. Every text in it may be a user's, and is escaped when shown.
 #[derive(Clone, Debug)]
 pub struct Review<'a> {
@@ -31,6 +34,14 @@ impl<'a> Review<'a> {
             warnings,
             next,
             filter: Filter::default(),
+        }
+    }
+
+    /// Adds the warnings of [`kept_renames`](crate::plan::kept_renames).
+    pub fn warn_of_kept_renames(&mut self, renames: &[impl ToString]) {
+        self.warnings.extend(renames.iter().take(RENAMES_LISTED).map(ToString::to_string));
+        if renames.len() > RENAMES_LISTED {
+            self.warnings.push(format!("{} creates in all look like renames.", renames.len()));
         }
     }
 }

@@ -57,7 +57,7 @@ impl Options {
             Some(id) => (stored_plan(&remote, id).await?, Vec::new()),
             None => self.new_plan(&remote).await?,
         };
-        let mut changeset = remote.changeset(&reply.plan).await?;
+        let (mut changeset, renames) = remote.changes(&reply.plan).await?;
         let place = |write: &SecretWrite| (write.id(), write.pointer.clone());
         let mut written: HashSet<_> = changeset.secret_writes.iter().map(place).collect();
         for rotation in rotations {
@@ -65,7 +65,9 @@ impl Options {
                 changeset.secret_writes.push(rotation);
             }
         }
-        terminal::print_review(&remote.review(&reply, &changeset))?;
+        let mut review = remote.review(&reply, &changeset);
+        review.warn_of_kept_renames(&renames);
+        terminal::print_review(&review)?;
         if changeset.is_empty() {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet};
 
 use super::remote::RemoteArgs;
 use crate::{
-    cli::{formats::Format, terminal},
+    cli::{formats::Format, options, terminal},
     document::{Kind, Value, hidden, secrets},
     render::{escape, words},
 };
@@ -20,8 +20,8 @@ pub struct Options {
     /// Export only these kinds
     #[arg(long, alias = "kind", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<Kind>,
-    /// Export only keys that match, such as 'shop-*'
-    #[arg(long, alias = "key", value_name = "GLOB")]
+    /// Export only keys that match, such as 'shop-*,db'
+    #[arg(long, alias = "key", value_name = "GLOB", value_parser = options::globs)]
     keys: Vec<Glob>,
     /// How to print the document
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]

@@ -5,6 +5,7 @@ mod export;
 mod manifest;
 mod offline;
 mod plan;
+mod published_schema;
 mod remote;
 mod split;
 mod validate;
@@ -27,7 +28,7 @@ pub enum Config {
     /// Print the environment's configuration as a document
     #[command(after_help = export::EXAMPLES)]
     Export(export::Options),
-    /// Check a document against the schema, offline
+    /// Check a document against the schema, without an environment
     #[command(after_help = validate::EXAMPLES)]
     Validate(validate::Options),
     /// Print the JSON Schema of a document

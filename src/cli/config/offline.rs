@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::{
     cli::input::{Input, SourceArgs},
     document::{Code, Document, Kind, POOL, Problems, Value, pointer, secrets},
-    plan::{self, Plan, State},
+    plan::{self, CheckOptions, Plan, State},
 };
 
 /// A smaller export is read about as soon as a thread starts.
@@ -37,14 +37,13 @@ pub fn plan(source: &SourceArgs, export: &Path, prune: bool) -> Result<Planned> 
         bail!("the export's `kinds` lack {kind}, which the document has; export that kind too");
     }
     let mut problems = Problems::default();
-    let mut check = || plan::check(&document, &state, prune, &mut problems);
+    let mut check = || {
+        let options = CheckOptions { is_unseen: &|kind| !covers(kind), ..CheckOptions::new(prune) };
+        plan::check_with(&document, &state, &options, &mut problems);
+    };
     let compute = || plan::compute(&document, &state, prune);
     let ((), plan) =
         if document.is_large() { POOL.join(check, compute) } else { (check(), compute()) };
-    // What an export of some kinds does not show may well exist.
-    if !Kind::KNOWN.iter().filter(|kind| kind.referrers().next().is_some()).all(covers) {
-        problems.listed.retain(|problem| problem.code != Code::UnresolvedReference);
-    }
     problems.or(()).map_err(|problems| input.refuse(&problems.into()))?;
     Ok(Planned { plan, state, input, doubts, _export: export })
 }
@@ -68,7 +67,7 @@ fn read_document(source: &SourceArgs, export: &Path) -> Result<(Input, Document,
 }
 
 fn read_export(path: &Path) -> Result<(Input, State)> {
-    let export = SourceArgs::of(&[path.into()]).read(None)?;
+    let export = SourceArgs::read_export(path)?;
     // A plan would show a secret in it as a value before the change.
     let mut problems = Problems::default();
     secrets::find_values(&export.written, &pointer::Path::Root, &mut problems);

@@ -11,9 +11,13 @@ use clap::{Args, ValueEnum, ValueHint};
 use super::{offline, remote::RemoteArgs};
 use crate::{
     api::PlanReply,
-    cli::{input::SourceArgs, options::FilterArgs, terminal},
+    cli::{
+        input::{Input, SourceArgs},
+        options::FilterArgs,
+        terminal,
+    },
     document::Strictness,
-    plan::{Changeset, Summary, random_hash},
+    plan::{Changeset, Summary, kept_renames, random_hash},
     render::{Review, escape},
 };
 
@@ -79,17 +83,16 @@ impl Options {
             terminal::print_json(&planned.plan)?;
         } else {
             let changeset = Changeset::new(&planned.plan, &planned.state, &random_hash());
-            self.show(
-                Review {
-                    unchanged: summary.no_op,
-                    facts: Vec::from_iter(
-                        (export != "-").then(|| ("Against", export.display().to_string())),
-                    ),
-                    warnings: planned.doubts.clone(),
-                    ..Review::of(&changeset)
-                },
-                planned.input.prunes(),
-            )?;
+            let mut review = Review {
+                unchanged: summary.no_op,
+                facts: Vec::from_iter(
+                    (export != "-").then(|| ("Against", export.display().to_string())),
+                ),
+                warnings: planned.doubts.clone(),
+                ..Review::of(&changeset)
+            };
+            review.warn_of_kept_renames(&kept_renames(&planned.plan, &planned.state, &|_, _| true));
+            self.show(review, &planned.input)?;
         }
         // The process is about to end, and freeing two large documents takes a tenth of its time.
         std::mem::forget(planned);
@@ -105,25 +108,30 @@ impl Options {
         if self.output == Format::Json {
             terminal::print_json(&PlanReply { plan: reply.plan.for_display(), ..reply })?;
         } else {
-            let changeset = remote.changeset(&reply.plan).await?;
+            let (changeset, renames) = remote.changes(&reply.plan).await?;
             let mut review = remote.review(&reply, &changeset);
+            review.warn_of_kept_renames(&renames);
             // A pull request is applied by merging it, and a KeenauthConfig by its operator.
             if !changeset.is_empty() && self.output == Format::Text && input.spec.is_none() {
                 let command = format!("keenauth config apply {}", escape::name(&reply.id));
                 review.next.push(("To apply it", command));
             }
-            self.show(review, input.prunes())?;
+            self.show(review, &input)?;
         }
         Ok(summary)
     }
 
-    fn show(&self, mut review: Review, manifest_prunes: bool) -> Result<()> {
+    fn show(&self, mut review: Review, input: &Input) -> Result<()> {
         review.filter = self.filter.filter(review.changeset)?;
-        if manifest_prunes && review.changeset.summary().delete > 0 {
+        if input.prunes() && review.changeset.summary().delete > 0 {
             review.warnings.push(MANIFEST_PRUNES.into());
         }
         match self.output {
-            Format::Markdown => terminal::print(&review.markdown()),
+            Format::Markdown => {
+                // A pull request's reader does not see standard error.
+                review.warnings.extend(input.misread_by_kubectl());
+                terminal::print(&review.markdown())
+            }
             _ => terminal::print_review(&review),
         }
     }

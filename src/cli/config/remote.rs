@@ -15,7 +15,7 @@ use crate::{
     api::{self, Client, Endpoint, ErrorBody, PlanReply},
     cli::{input::Input, options, terminal},
     document::{Document, Kind, Problem, Problems, Value, hidden},
-    plan::{Action, Changeset, Plan, SECRET_REQUIRED, State, random_hash},
+    plan::{self, Action, Changeset, KeptRename, Plan, SECRET_REQUIRED, State, random_hash},
     render::{Review, words},
 };
 
@@ -128,20 +128,30 @@ impl Remote {
         Ok(export.context("the environment sent no export")?.document)
     }
 
-    /// A plan does not say what a deleted resource holds, so that takes an export.
-    pub async fn changeset(&self, plan: &Plan) -> Result<Changeset> {
-        let deletes = plan.changes.iter().filter(|change| change.action == Action::Delete);
-        let mut kinds: Vec<Kind> = deletes.map(|change| change.kind.clone()).collect();
+    /// A plan does not say what a deleted resource holds, or what a new one may be a rename of, so
+    /// that takes an export.
+    pub async fn changes(&self, plan: &Plan) -> Result<(Changeset, Vec<KeptRename>)> {
+        let needs_export =
+            |action| action == Action::Delete || action == Action::Create && !plan.prune;
+        let changes = plan.changes.iter().filter(|change| needs_export(change.action));
+        let mut kinds: Vec<Kind> = changes.map(|change| change.kind.clone()).collect();
         kinds.dedup();
-        if kinds.is_empty() {
-            return Ok(Changeset::new(plan, &State::default(), &random_hash()));
-        }
-        let state = State::from_export(&self.export(&kinds).await?);
-        Ok(Changeset::new(
-            plan,
-            &state.context("the environment's export is unreadable")?,
-            &random_hash(),
-        ))
+        let state = if kinds.is_empty() {
+            State::default()
+        } else if plan.changes.iter().any(|change| change.action == Action::Delete) {
+            let state = State::from_export(&self.export(&kinds).await?);
+            state.context("the environment's export is unreadable")?
+        } else {
+            self.state_for_hints(&kinds).await.unwrap_or_default()
+        };
+        let renames = plan::kept_renames(plan, &state, &|_, _| true);
+        Ok((Changeset::new(plan, &state, &random_hash()), renames))
+    }
+
+    /// A hint is not worth a wait or a failure, so this tries once.
+    async fn state_for_hints(&self, kinds: &[Kind]) -> Option<State> {
+        let export = tokio::time::timeout(SLOW, self.client.export(kinds, None)).await;
+        State::from_export(&export.ok()?.ok()??.document).ok()
     }
 
     pub fn review<'a>(&self, reply: &'a PlanReply, changeset: &'a Changeset) -> Review<'a> {

@@ -1,22 +1,26 @@
 //! `keenauth config validate`.
 
-use anyhow::Result;
-use clap::Args;
+use std::path::Path;
 
+use anyhow::Result;
+use clap::{Args, ValueHint};
+
+use super::published_schema::PublishedSchema;
 use crate::{
-    cli::{input::SourceArgs, terminal},
-    document::{Code, Document, Problem, Problems, Strictness},
-    plan::{self, State},
+    cli::{
+        input::{Input, SourceArgs},
+        terminal,
+    },
+    document::{Code, Document, Problems, Strictness, suggestion},
+    plan::{self, CheckOptions, State},
     render::words,
 };
 
 pub const EXAMPLES: &str = "Examples:
   keenauth config validate -f keenauth.yaml
   keenauth config validate -f identity/ --self-contained
+  keenauth config validate -f keenauth.yaml --schema https://docs.keenauth.com/config/schema/v1.json
   kustomize build production | keenauth config validate -f -";
-
-/// A team's document can hold thousands of references to another team's resources.
-const WARNINGS: usize = 5;
 
 #[derive(Debug, Args)]
 pub struct Options {
@@ -25,27 +29,29 @@ pub struct Options {
     /// Also require every reference to name a resource of this document
     #[arg(long)]
     self_contained: bool,
+    /// Check against this JSON Schema instead of the built-in one
+    #[arg(long, value_name = "FILE|URL", value_hint = ValueHint::FilePath)]
+    schema: Option<String>,
 }
 
 impl Options {
     pub fn run(self) -> Result<()> {
-        let input = self.source.read(None)?;
-        let mut outside = Vec::new();
-        let references = |document: &Document, problems: &mut Problems| {
-            let mut found = Problems::default();
-            plan::check(document, &State::default(), false, &mut found);
-            for problem in found.listed {
-                if self.self_contained || !may_be_elsewhere(&problem) {
-                    problems.add(problem.code, problem.pointer, || problem.message);
-                } else {
-                    outside.push(problem);
-                }
+        let input = self.source.read(self.schema.as_deref().map(Path::new))?;
+        let schema = self.schema.as_deref().map(PublishedSchema::load).transpose()?;
+        let strictness = if schema.is_some() { Strictness::Lenient } else { Strictness::Strict };
+        let check = |document: &Document, problems: &mut Problems| {
+            // The schema's errors repeat names, so they wait until none can hold a secret.
+            if let Some(schema) = schema.as_ref().filter(|_| problems.is_empty()) {
+                schema.check(document.written(), problems);
             }
+            let options =
+                CheckOptions { is_unseen: &|_| !self.self_contained, ..CheckOptions::new(false) };
+            plan::check_with(document, &State::default(), &options, problems);
         };
-        let document = Document::parse_and(input.written.clone(), Strictness::Strict, references)
+        let document = Document::parse_and(input.written.clone(), strictness, check)
             .map_err(|rejection| input.refuse(&rejection))?;
-        for problem in outside.iter().take(WARNINGS) {
-            terminal::warn(&format!("unless the environment has it, {problem}"));
+        if !self.self_contained {
+            warn_of_outside_references(&input, &document);
         }
         let resources = words::count(document.resources().len(), "resource");
         // The process is about to end, and freeing a large document takes a tenth of its time.
@@ -54,8 +60,23 @@ impl Options {
     }
 }
 
-/// The environment may hold a resource that the document lacks. A permission is checked only where
-/// the document holds its API, so that problem is certain.
-fn may_be_elsewhere(problem: &Problem) -> bool {
-    problem.code == Code::UnresolvedReference && !problem.pointer.contains("/permissions/")
+fn warn_of_outside_references(input: &Input, document: &Document) {
+    let mut outside = Problems::default();
+    for reference in plan::broken_references(document, &State::default(), false) {
+        outside.add(Code::UnresolvedReference, reference.pointer.unwrap_or_default(), || {
+            let target = reference.target;
+            let of_kind = document.resources().iter().filter(|it| it.id.kind == target.kind);
+            let hint = suggestion(&target.key, of_kind.map(|it| it.id.key.as_str()));
+            format!("names {target}, which the environment must already have{hint}")
+        });
+    }
+    for problem in &outside.listed {
+        terminal::warn(&input.line(problem));
+    }
+    if outside.unlisted > 0 {
+        terminal::warn(&format!(
+            "and {} to what the document lacks",
+            words::count(outside.unlisted, "more reference")
+        ));
+    }
 }

@@ -37,7 +37,8 @@ impl Input {
         listed.chain(more).collect()
     }
 
-    fn line(&self, problem: &Problem) -> String {
+    /// A problem with its file, line and resource.
+    pub fn line(&self, problem: &Problem) -> String {
         if problem.pointer == "/prune" {
             return problem.to_string();
         }

@@ -11,7 +11,8 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::document::{
-    self, Excess, MAX_TEXT_BYTES, Position, Positions, ReadBudget, TextError, Value, pointer,
+    self, Excess, MAX_TEXT_BYTES, Parsed, Position, Positions, ReadBudget, ReadLimits, TextError,
+    Value, pointer,
 };
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -31,6 +32,8 @@ pub(super) struct Written {
     /// Which of the file's YAML documents.
     pub document: usize,
     pub pointer: String,
+    /// Of that whole YAML document.
+    pub altered_number: Option<Position>,
 }
 
 impl Written {
@@ -55,9 +58,17 @@ impl Written {
         let path = pointer::segments(&self.pointer).chain(pointer::segments(within));
         place(&file.name, positions.find(self.document, path))
     }
+
+    /// `file:line:column` of each name and value in it that kubectl would change.
+    pub fn misread_by_kubectl(&self, files: &[File]) -> Vec<String> {
+        let file = &files[self.file];
+        let positions = file.positions.get_or_init(|| Positions::of(&file.text));
+        let found = positions.misread_by_kubectl(self.document, pointer::segments(&self.pointer));
+        found.into_iter().map(|position| place(&file.name, Some(position))).collect()
+    }
 }
 
-fn place(name: &str, position: Option<Position>) -> String {
+pub(super) fn place(name: &str, position: Option<Position>) -> String {
     position.map_or(name.into(), |Position { line, column }| format!("{name}:{line}:{column}"))
 }
 
@@ -123,8 +134,23 @@ pub(super) fn read(
     let values = document::read_stream(&text, budget).map_err(placed)?;
     let file = files.len();
     files.push(File { name, text, positions: OnceLock::new() });
-    let written = |(document, value)| Written { value, file, document, pointer: String::new() };
+    let written = |(document, Parsed { value, altered_number })| Written {
+        value,
+        file,
+        document,
+        pointer: String::new(),
+        altered_number,
+    };
     Ok(values.into_iter().enumerate().map(written).collect())
+}
+
+/// Reads a file that holds one value, and is no part of a document.
+pub fn read_value(path: &Path) -> Result<Value> {
+    let found = read(path, &mut Vec::new(), &mut ReadBudget::new(ReadLimits::FULL))?;
+    match &found[..] {
+        [only] => Ok(only.value.clone()),
+        _ => bail!("{} holds {} YAML documents, and must hold one", path.display(), found.len()),
+    }
 }
 
 /// Stops one byte past the limit, which is enough for the reader to refuse it.

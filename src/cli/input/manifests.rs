@@ -8,7 +8,7 @@ use super::files::{File, Written};
 use crate::{
     cluster::assemble,
     crd::{DocumentPart, KeenauthConfig, KeenauthConfigSpec},
-    document::{Excess, MAX_TEXT_BYTES, ReadLimits, Value, abridged, suggestion},
+    document::{Excess, MAX_TEXT_BYTES, ReadLimits, Value, abridged, is_sops_file, suggestion},
     render::words,
 };
 
@@ -28,6 +28,8 @@ pub(super) struct Source {
     pub overrides: Vec<Written>,
     /// The KeenauthConfig's spec, if there is one.
     pub spec: Option<Value>,
+    /// Its `document` and its `overrides`.
+    pub inline: Vec<Written>,
 }
 
 /// Manifests of other kinds are passed over, so a whole GitOps folder or the output of kustomize
@@ -59,10 +61,23 @@ pub(super) fn select(found: Vec<Written>, wanted: Option<&str>, files: &[File]) 
             bail!("the files hold no KeenauthConfig named {wanted}{hint}")
         }
         (None, _, None) => {
+            if documents.is_empty() {
+                manifests.iter().try_for_each(|manifest| refuse_sops_file(manifest, files))?;
+            }
             ensure!(!documents.is_empty(), "the files hold no document and no KeenauthConfig");
-            Ok(Source { parts: documents, overrides: Vec::new(), spec: None })
+            Ok(Source { parts: documents, overrides: Vec::new(), spec: None, inline: Vec::new() })
         }
     }
+}
+
+fn refuse_sops_file(manifest: &Written, files: &[File]) -> Result<()> {
+    if is_sops_file(&manifest.value) {
+        bail!(
+            "{}: this file is encrypted by SOPS; decrypt it first",
+            manifest.place("/sops", files)
+        );
+    }
+    Ok(())
 }
 
 fn refuse_misspelt_kinds(manifests: &[Written], files: &[File]) -> Result<()> {
@@ -86,6 +101,7 @@ fn of_config(
     documents: Vec<Written>,
     files: &[File],
 ) -> Result<Source> {
+    refuse_sops_file(config, files)?;
     let at = |within: &str| config.place(within, files);
     let spec = config.member("spec").with_context(|| format!("{}: spec is required", at("")))?;
     for (field, value) in spec.value.members() {
@@ -123,7 +139,8 @@ fn of_config(
         _ => bail!("{}: give either spec.document or spec.documentFrom", at("/spec")),
     };
     let overrides = spec.member("overrides").map(|list| list.items().collect());
-    Ok(Source { parts, overrides: overrides.unwrap_or_default(), spec: Some(spec.value) })
+    let inline = ["document", "overrides"].iter().filter_map(|name| spec.member(name)).collect();
+    Ok(Source { parts, overrides: overrides.unwrap_or_default(), spec: Some(spec.value), inline })
 }
 
 /// The parts in ConfigMaps are read as the operator reads them. Bare documents stand for parts

@@ -4,6 +4,8 @@
 mod explain;
 mod files;
 mod manifests;
+mod misread;
 mod source;
 
+pub use files::read_value;
 pub use source::{Input, SourceArgs};

@@ -8,10 +8,11 @@ use serde::Deserialize;
 
 use super::{
     files::{self, File, Written},
-    manifests,
+    manifests, misread,
 };
-use crate::document::{
-    self, Document, Override, ReadBudget, ReadLimits, Rejection, Strictness, Value,
+use crate::{
+    cli::terminal,
+    document::{self, Document, Override, ReadBudget, ReadLimits, Rejection, Strictness, Value},
 };
 
 #[derive(Debug, Default, Args)]
@@ -40,6 +41,8 @@ pub struct Input {
     pub(super) parts: Vec<Written>,
     /// Where each of `overrides` is written.
     pub(super) override_places: Vec<Written>,
+    /// What is written inside a KeenauthConfig.
+    inline: Vec<Written>,
 }
 
 impl SourceArgs {
@@ -57,6 +60,20 @@ impl SourceArgs {
 
     /// `besides` is another file of the command's, which a folder may hold but is no part of it.
     pub fn read(&self, besides: Option<&Path>) -> Result<Input> {
+        let input = self.read_unchecked(besides)?;
+        for written in input.parts.iter().chain(&input.override_places) {
+            misread::refuse_altered_number(written, &input.files)?;
+        }
+        input.misread_by_kubectl().iter().for_each(|warning| terminal::warn(warning));
+        Ok(input)
+    }
+
+    /// What a plan is compared with. It is sent nowhere, so its spelling does not matter.
+    pub fn read_export(path: &Path) -> Result<Input> {
+        Self::of(&[path.into()]).read_unchecked(None)
+    }
+
+    fn read_unchecked(&self, besides: Option<&Path>) -> Result<Input> {
         let others: Vec<&Path> = self.overrides.as_deref().into_iter().chain(besides).collect();
         self.read_stdin_once(besides)?;
         let mut files = Vec::new();
@@ -80,6 +97,7 @@ impl SourceArgs {
             files,
             parts: source.parts,
             override_places,
+            inline: source.inline,
         };
         input.compose()?;
         Ok(input)
@@ -117,6 +135,11 @@ impl Input {
         self.spec.as_ref().and_then(|spec| spec.get("prune")) == Some(&true.into())
     }
 
+    /// The warnings that reading it has printed.
+    pub fn misread_by_kubectl(&self) -> Vec<String> {
+        misread::by_kubectl(&self.inline, &self.files)
+    }
+
     pub fn without_overrides(self) -> Self {
         let (overrides, override_places) = Default::default();
         Self { written: self.base.clone(), overrides, override_places, ..self }
@@ -127,12 +150,12 @@ impl Input {
     }
 
     /// The document, and what our schema refuses in it. An environment that is newer than the
-    /// schema may accept that.
+    /// schema may accept that, but no wrong type or missing field, so those are errors.
     pub fn doubted(&self) -> Result<(Document, Vec<String>)> {
         match Document::parse(self.written.clone(), Strictness::Strict) {
             Ok(document) => Ok((document, Vec::new())),
             Err(Rejection::Problems(problems)) => {
-                Ok((self.document(Strictness::Lenient)?, self.doubts(&problems)))
+                Ok((self.document(Strictness::Typed)?, self.doubts(&problems)))
             }
             Err(oversize) => Err(self.refuse(&oversize)),
         }

@@ -14,6 +14,7 @@ use crate::{
     cluster::{
         ObjectKey,
         load_plan::{RecordError, with_record},
+        preview::KEPT_RENAME,
     },
     crd::{
         self, CountedApproval, KeenauthConfig, KeenauthPlan, KeenauthPlanStatus, Phase, Reason,
@@ -157,6 +158,8 @@ pub fn review<'a>(plan: &KeenauthPlan, record: &'a Record) -> Review<'a> {
             plan.spec.undoes_drift.join(", ")
         ));
     }
+    let renames = plan.spec.warnings.iter().filter(|warning| warning.code == KEPT_RENAME);
+    review.warn_of_kept_renames(&Vec::from_iter(renames.map(|warning| &warning.message)));
     let secrets = crd::condition(&status.conditions, names::SECRET_REQUIRED);
     let missing = secrets.filter(|it| it.reason == Reason::SecretMissing.as_str());
     let failure = crd::condition(&status.conditions, names::READY)

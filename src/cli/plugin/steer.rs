@@ -37,7 +37,7 @@ pub struct Rotate {
     #[command(flatten)]
     target: Target,
     /// The resources whose secrets to send; all that have one if left out
-    #[arg(value_name = "KIND/KEY")]
+    #[arg(value_name = "KIND/KEY", value_delimiter = ',')]
     resources: Vec<String>,
 }
 

@@ -2,7 +2,16 @@
 
 use std::mem::take;
 
+use super::Position;
 use crate::document::{Object, Text, Value, limits, value::by_name};
+
+/// One document of a file.
+pub struct Parsed {
+    pub value: Value,
+    /// The first number that is not read as it is written. That is a fault in what a user wrote
+    /// for us, and none in an export or in another program's manifest.
+    pub altered_number: Option<Position>,
+}
 
 /// Collects children on two shared stacks, so each list and object is one exact allocation.
 #[derive(Default)]

@@ -9,30 +9,44 @@ use serde::{
 use serde_json::Number;
 
 use super::{
-    Excess, ReadBudget, ReadLimits,
+    Excess, Position, ReadBudget, ReadLimits,
     budget::MAX_STRING_BYTES,
-    builder::{Builder, TooDeep},
+    builder::{Builder, Parsed, TooDeep},
+    numbers::{self, ALTERED_NUMBER},
 };
 use crate::document::{Text, Value, limits};
 
-/// Parses JSON and charges its values. A repeated key is an error, and no error quotes the input.
+/// Parses JSON and charges its values. A repeated key is an error, and so is a number that loses
+/// digits. No error quotes the input.
 pub fn read_json(text: &str, budget: &mut ReadBudget) -> serde_json::Result<Value> {
-    read(text, limits::DEPTH, budget)
+    exact(read(text, limits::DEPTH, budget)?)
 }
 
 /// Like [`read_json`] for an object that holds a document, so it may be one level deeper than one.
 pub fn read_request(text: &str, budget: &mut ReadBudget) -> serde_json::Result<Value> {
-    read(text, limits::DEPTH + 1, budget)
+    exact(read(text, limits::DEPTH + 1, budget)?)
 }
 
-fn read(text: &str, levels: usize, budget: &mut ReadBudget) -> serde_json::Result<Value> {
+fn exact(parsed: Parsed) -> serde_json::Result<Value> {
+    let Some(Position { line, column }) = parsed.altered_number else { return Ok(parsed.value) };
+    Err(serde_json::Error::custom(format!("{ALTERED_NUMBER} at line {line} column {column}")))
+}
+
+pub(super) fn read(
+    text: &str,
+    levels: usize,
+    budget: &mut ReadBudget,
+) -> serde_json::Result<Parsed> {
     if has_endless_string(text.as_bytes()) {
         return Err(serde_json::Error::custom(budget.refuse(Excess::String)));
     }
     let mut parser = serde_json::Deserializer::from_str(text);
     let builder = Builder::with_room_for(budget.most_values_in(text));
-    let value = Reader { builder, levels_left: levels, budget }.read(&mut parser)?;
-    parser.end().map(|()| value)
+    let mut reader = Reader { builder, levels_left: levels, budget, has_float: false };
+    let value = reader.read(&mut parser)?;
+    parser.end()?;
+    let altered_number = if reader.has_float { numbers::first_altered_in_json(text) } else { None };
+    Ok(Parsed { value, altered_number })
 }
 
 /// Whether a string, closed or not, is longer than [`MAX_STRING_BYTES`].
@@ -81,7 +95,7 @@ impl Serialize for Value {
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let budget = &mut ReadBudget::new(ReadLimits::NONE);
-        Reader { builder: Builder::default(), levels_left: limits::DEPTH, budget }
+        Reader { builder: Builder::default(), levels_left: limits::DEPTH, budget, has_float: false }
             .read(deserializer)
     }
 }
@@ -91,11 +105,13 @@ struct Reader<'b> {
     builder: Builder,
     levels_left: usize,
     budget: &'b mut ReadBudget,
+    /// Only a float can have lost digits, so most texts need no second look.
+    has_float: bool,
 }
 
 impl Reader<'_> {
-    fn read<'de, D: Deserializer<'de>>(mut self, deserializer: D) -> Result<Value, D::Error> {
-        deserializer.deserialize_any(&mut self)?;
+    fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(&mut *self)?;
         Ok(self.builder.values.pop().expect("each visit leaves one value"))
     }
 
@@ -147,6 +163,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
+        self.has_float = true;
         let whole = (number.fract() == 0.0).then_some(number as i128);
         let number = whole.and_then(Number::from_i128).or(Number::from_f64(number));
         self.push(Value::Number(number.ok_or_else(|| E::custom("a number must be finite"))?))

@@ -1,11 +1,11 @@
 //! Finds the line and column of a pointer, by parsing text again. It is slow for JSON, so it is
 //! for explaining errors.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_saphyr::granit_parser::Event;
 
-use super::{Position, events::Events, scalar};
+use super::{Position, events::Events, older_yaml, scalar};
 use crate::document::{Text, Value};
 
 /// The YAML documents of one file.
@@ -18,6 +18,8 @@ pub struct Positions {
 
 struct Node {
     content: Content,
+    /// Whether it is a scalar with neither quotes nor a tag.
+    is_bare: bool,
     line: u32,
     column: u32,
     /// The node after its last child.
@@ -77,12 +79,54 @@ impl Positions {
             }
             anchors.extend(event.anchor_id().map(|id| (id, index)));
             let (line, column) = (at.line as u32, at.column as u32);
-            found.nodes.push(Node { content, line, column, end: index + 1 });
+            let is_bare =
+                matches!(&event, Event::Scalar { style, tag: None, .. } if style.is_plain());
+            found.nodes.push(Node { content, is_bare, line, column, end: index + 1 });
         }
     }
 
     /// Follows `path` as far as it is written. A member is where its name is.
     pub fn find(&self, document: usize, path: impl Iterator<Item = String>) -> Option<Position> {
+        self.follow(document, path).map(|(shown, _)| self.position(shown))
+    }
+
+    /// The names and values below `path` that kubectl would change, in the order of the text.
+    pub fn misread_by_kubectl(
+        &self,
+        document: usize,
+        path: impl Iterator<Item = String>,
+    ) -> BTreeSet<Position> {
+        let mut found = BTreeSet::new();
+        let mut waiting =
+            Vec::from_iter(self.follow(document, path).map(|(_, node)| (node, false)));
+        while let Some((node, is_name)) = waiting.pop() {
+            let Node { content, is_bare, .. } = &self.nodes[node];
+            if let Content::Scalar(text) = content {
+                let is_text = || is_name || matches!(scalar::plain(text), Ok(Value::String(_)));
+                if *is_bare && older_yaml::is_misread(text) && is_text() {
+                    found.insert(self.position(node));
+                }
+            }
+            let children = self.children(node).enumerate();
+            waiting.extend(
+                children
+                    .map(|(index, child)| (child, *content == Content::Object && index % 2 == 0)),
+            );
+        }
+        found
+    }
+
+    fn position(&self, node: usize) -> Position {
+        let Node { line, column, .. } = self.nodes[node];
+        Position { line: line.into(), column: column.into() }
+    }
+
+    /// The node to point at, and that of the value.
+    fn follow(
+        &self,
+        document: usize,
+        path: impl Iterator<Item = String>,
+    ) -> Option<(usize, usize)> {
         let mut node = *self.roots.get(document)?;
         let mut shown = node;
         for step in path {
@@ -94,8 +138,7 @@ impl Positions {
             let Some(next) = next else { break };
             (shown, node) = next;
         }
-        let Node { line, column, .. } = self.nodes[shown];
-        Some(Position { line: line.into(), column: column.into() })
+        Some((shown, node))
     }
 
     /// The nodes of a member's name and value, in an object or in a list of merged ones.

@@ -46,7 +46,7 @@ fn standard_name(tag: &Tag) -> Result<String, &'static str> {
     tag.suffix_in_namespace("tag:yaml.org,2002:").map(String::from).ok_or(UNSUPPORTED_TAG)
 }
 
-fn plain(text: &str) -> Result<Value, &'static str> {
+pub fn plain(text: &str) -> Result<Value, &'static str> {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Ok(Value::Null),
         "true" | "True" | "TRUE" => Ok(true.into()),

@@ -2,16 +2,17 @@
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
-use super::{Position, ReadBudget, TextError, json, yaml};
-use crate::document::Value;
+use super::{ALTERED_NUMBER, Parsed, Position, ReadBudget, TextError, json, yaml};
+use crate::document::{Value, limits};
 
 const NOT_UTF_8: &str = "this is not UTF-8; save it as UTF-8";
 
 /// Reads a file that holds one document.
 pub fn read_text(bytes: Vec<u8>, budget: &mut ReadBudget) -> Result<Value, TextError> {
     let text = decode(bytes, budget)?;
-    match <[Value; 1]>::try_from(read_stream(&text, budget)?) {
-        Ok([only]) => Ok(only),
+    match <[Parsed; 1]>::try_from(read_stream(&text, budget)?) {
+        Ok([Parsed { altered_number: Some(at), .. }]) => Err(TextError::at(at, ALTERED_NUMBER)),
+        Ok([only]) => Ok(only.value),
         Err(all) => Err(TextError::whole(format!(
             "it holds {} YAML documents, divided by `---`, and must hold one",
             all.len()
@@ -20,10 +21,10 @@ pub fn read_text(bytes: Vec<u8>, budget: &mut ReadBudget) -> Result<Value, TextE
 }
 
 /// Reads what [`decode`] gave: one document or, as manifests do, several divided by `---`.
-pub fn read_stream(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>, TextError> {
+pub fn read_stream(text: &str, budget: &mut ReadBudget) -> Result<Vec<Parsed>, TextError> {
     budget.spend_long_file(text).map_err(TextError::whole)?;
     let documents = if is_json(text) {
-        json::read_json(text, budget).map(|value| vec![value]).map_err(json_error)
+        json::read(text, limits::DEPTH, budget).map(|only| vec![only]).map_err(json_error)
     } else {
         yaml::read_documents(text, budget)
     };

@@ -9,9 +9,9 @@ use serde_saphyr::granit_parser::Event;
 
 use super::{
     Position, ReadBudget, TextError,
-    builder::{Builder, TooDeep},
+    builder::{Builder, Parsed, TooDeep},
     events::Events,
-    scalar,
+    numbers, scalar,
 };
 use crate::document::{Text, Value, limits};
 
@@ -27,7 +27,7 @@ const MERGE_IS_NOT_OBJECT: &str =
 type Result<T> = std::result::Result<T, TextError>;
 
 /// The documents of a stream, but for empty ones.
-pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>> {
+pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Parsed>> {
     // The parser gathers them with no event in between.
     if memchr::memmem::find_iter(text.as_bytes(), "%TAG").count() > MAX_TAG_DIRECTIVES {
         let cause = format!("it holds more than {MAX_TAG_DIRECTIVES} %TAG directives");
@@ -38,6 +38,7 @@ pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>>
         at: Position { line: 1, column: 1 },
         builder: Builder::with_room_for(budget.most_values_in(text)),
         anchors: HashMap::new(),
+        altered_number: None,
         budget,
     };
     let mut documents = Vec::new();
@@ -46,9 +47,9 @@ pub fn read_documents(text: &str, budget: &mut ReadBudget) -> Result<Vec<Value>>
             Event::StreamEnd { .. } => return Ok(documents),
             Event::DocumentEnd { .. } => reader.anchors = HashMap::new(),
             event if event.is_node() => {
-                let document = reader.value(event, limits::DEPTH)?;
-                if !document.is_null() {
-                    documents.push(document);
+                let value = reader.value(event, limits::DEPTH)?;
+                if !value.is_null() {
+                    documents.push(Parsed { value, altered_number: reader.altered_number.take() });
                 }
             }
             _ => {}
@@ -66,6 +67,8 @@ struct Reader<'t, 'b> {
     builder: Builder,
     /// By the parser's id. An anchor is here once its value has ended.
     anchors: HashMap<usize, Value>,
+    /// The first in the current document.
+    altered_number: Option<Position>,
     budget: &'b mut ReadBudget,
 }
 
@@ -101,8 +104,13 @@ impl<'t> Reader<'t, '_> {
     /// The value that begins with `event`, and may have `levels` of lists and objects.
     fn value(&mut self, event: Event, levels: usize) -> Result<Value> {
         let value = match &event {
-            Event::Scalar { value, style, .. } => {
-                scalar::value(value, *style, event.tag()).map_err(|cause| self.error(cause))?
+            Event::Scalar { value: text, style, .. } => {
+                let value =
+                    scalar::value(text, *style, event.tag()).map_err(|it| self.error(it))?;
+                if matches!(value, Value::Number(_)) && numbers::is_altered_in_yaml(text, &value) {
+                    self.altered_number.get_or_insert(self.at);
+                }
+                value
             }
             Event::Alias { anchor_id, .. } => self.alias(*anchor_id, levels)?,
             _ if levels == 0 => return Err(self.error(TooDeep)),
@@ -226,6 +234,7 @@ mod tests {
     fn assert_agrees_with_the_library(text: &str) {
         let ours = read_documents(text, &mut ReadBudget::new(ReadLimits::FULL));
         let theirs = serde_saphyr::from_multiple_with_options::<Value>(text, scalar::options());
+        let ours = ours.map(|all| Vec::from_iter(all.into_iter().map(|parsed| parsed.value)));
         assert_eq!(ours.ok(), theirs.ok(), "{text:?}");
     }
 

@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     api::{PlanHead, PlanStatus},
-    document::{Code, Document, Problems, Rejection, Strictness, Value},
-    plan::{self, Plan},
+    document::{Code, Document, Kind, Problems, Rejection, Strictness, Value},
+    plan::{self, CheckOptions, Plan},
     service::{
         Service,
         failure::{Failure, Reason},
@@ -104,7 +104,9 @@ fn compute(service: &Service, caller: &Caller, request: Value) -> Result<Plan, F
     let mut allowed = Ok(());
     let parsed = Document::parse_and(written.clone(), Strictness::Strict, |document, problems| {
         allowed = caller.grants.require(READ, &plan::kinds_read(document.kinds(), prune));
-        plan::check(document, &snapshot.state, prune, problems);
+        let may_name = &|kind: &Kind| caller.grants.require(READ, [kind]).is_ok();
+        let options = CheckOptions { may_name, ..CheckOptions::new(prune) };
+        plan::check_with(document, &snapshot.state, &options, problems);
     });
     // Before the problems, which tell of the environment's state.
     allowed?;

@@ -111,14 +111,18 @@ fn placeholders_under_a_long_name_do_not_each_repeat_it() {
     let placeholders = fields(1_000, &github()["spec"]["client_secret"]);
     let role = resource("role", "a", json!({"x".repeat(100_000): placeholders}));
     folder.json("a.json", &document([role])).json("empty.json", &document([]));
-    assert!(folder.offline("plan -f a.json --against empty.json -o json").ok().len() < 300_000);
+    assert_has(&refusal(&folder, "plan -f a.json --against empty.json"), "shorten the names");
 }
 
 #[test]
 fn many_items_of_one_name_are_not_compared_each_with_each() {
     let folder = Folder::default();
     let api = |permissions: Vec<Value>| {
-        document([resource("api", "a", json!({"permissions": permissions}))])
+        document([resource(
+            "api",
+            "a",
+            json!({"name": "A", "identifier": "a", "permissions": permissions}),
+        )])
     };
     let described = |n| json!({"name": "read", "description": format!("{n}")});
     let mut after = Vec::from_iter((0..30_000).map(|n| json!({"name": "read", "n": n})));

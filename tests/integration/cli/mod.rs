@@ -1,6 +1,7 @@
 //! `keenauth config`, and how a plan is shown.
 
 mod applying;
+mod as_written;
 mod docs;
 mod exporting;
 mod files;
@@ -12,6 +13,8 @@ mod manifests;
 mod offline;
 mod picture;
 mod planning;
+mod published_schema;
+mod references;
 mod rendering;
 pub mod transcript;
 mod untrusted_text;

@@ -88,5 +88,5 @@ fn a_rate_limit_is_waited_out_with_the_reason_unless_it_outlasts_the_timeout() {
         &folder.online(&environment, "plan -f a.json").fails(),
         "in 1h, which is past --timeout",
     );
-    assert_eq!(proxy.records().len(), 3);
+    assert_eq!(proxy.count("POST", "/config-plans"), 3);
 }

@@ -65,6 +65,14 @@ fn no_hidden_value_or_hash_is_shown_and_risk_is_what_it_would_be() {
 }
 
 #[test]
+fn a_rename_is_recognised_though_its_markers_differ() {
+    let defaults = json!({"status": "active", "display_name": null, "client_secret": null});
+    let spec = |name| with(defaults.clone(), json!({"name": name, "settings": {"token": "a"}}));
+    let named = |key| document([connection(key, spec(key))]);
+    assert_eq!(changeset(&state(named("old")), &lenient(named("new"))).likely_renames().len(), 1);
+}
+
+#[test]
 fn the_digest_covers_a_hidden_value() {
     let digest = |value| record(between(&json!({}), &json!({"password": value}))).digest();
     assert_eq!(digest(json!("1")), digest(json!("1")));
