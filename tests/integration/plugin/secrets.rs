@@ -3,7 +3,12 @@
 use serde_json::{Value, json};
 
 use super::team::*;
-use crate::cli::{fixtures::*, hidden::*};
+use crate::{
+    cli::{fixtures::*, hidden::*},
+    operator::scene::Scene,
+    service::nested_secrets,
+    support::Cluster,
+};
 
 #[test]
 fn a_hidden_value_is_in_no_plan_and_undo_keeps_the_documents() {
@@ -16,6 +21,7 @@ fn a_hidden_value_is_in_no_plan_and_undo_keeps_the_documents() {
     assert_hides(&team.admin.get("KeenauthPlan", &plan).to_string());
     assert_hides(&team.admin.get("KeenauthConfig", "login")["status"].to_string());
     team.accept(&plan);
+    assert_hides(&json!(team.operator().audit()).to_string());
 
     let undo = keenauth(&team.viewer, &format!("undo {plan} -o json")).output();
     let mut expected = secretive(2);
@@ -46,4 +52,15 @@ fn a_nested_placeholder_is_asked_for_sent_and_rotated() {
     team.accept(&plan);
     let applies = team.keenauth.log().into_iter().filter(|it| it["type"] == "config_plan.applied");
     assert_eq!(Vec::from_iter(applies.map(|it| it["secrets_written"].clone())), [2, 2]);
+}
+
+#[test]
+fn the_operator_asks_for_a_placeholder_that_an_earlier_service_stored_as_data() {
+    let (service, environment) = nested_secrets::upgraded();
+    let cluster = Cluster::shared();
+    let scene = Scene::unconnected(cluster, &service, cluster.namespace("team"), environment);
+    scene.connect("production", &scene.proxy.url(), &scene.keenauth.key, json!({}));
+    let scene = scene.running(&[]);
+    scene.put_spec("login", json!({"document": nested_secrets::nested()}));
+    assert_has(&scene.wait("login", "SecretMissing")["status"].to_string(), "needs the key PIN");
 }

@@ -9,7 +9,7 @@ mod durability;
 mod export;
 pub mod fixtures;
 mod hostile;
-mod nested_secrets;
+pub mod nested_secrets;
 mod properties;
 mod quotas;
 mod secrets;

@@ -14,8 +14,15 @@ fn with_settings(settings: Value) -> Value {
     document([connection("a", json!({"settings": settings}))])
 }
 
-fn nested() -> Value {
+pub fn nested() -> Value {
     with_settings(json!({"smtp": {"pin": placeholder("PIN")}, "signers": [placeholder("SIGNER")]}))
+}
+
+/// A service on the database in which release 0.1.0 stored [`nested`].
+pub fn upgraded() -> (Service, Environment) {
+    let service = Service::restore(include_str!("placeholders-as-data.sql"), &"1".repeat(64));
+    let environment = Environment::new(&service.url(), "key-of-the-first-release");
+    (service, environment)
 }
 
 fn required(plan: &Value) -> Vec<&str> {
@@ -95,8 +102,7 @@ fn a_placeholder_that_would_be_data_is_refused_with_where_it_belongs() {
 
 #[test]
 fn a_placeholder_that_an_earlier_release_stored_as_data_is_asked_for() {
-    let service = Service::restore(include_str!("placeholders-as-data.sql"), &"1".repeat(64));
-    let environment = Environment::new(&service.url(), "key-of-the-first-release");
+    let (service, environment) = upgraded();
     let folder = Folder::default();
     folder.json("a.json", &nested()).json("export.json", &environment.export());
     let offline = folder.offline("plan -f a.json --against export.json -o json").json();
