@@ -40,10 +40,13 @@ fn hidden(scalar: &Value, is_under_secret_name: bool) -> Option<Surroundings<'_>
 
 /// Case, separators, a plural and a number at the end make no difference.
 fn is_secret_name(name: &str) -> bool {
-    let name = name.trim_end_matches(|c: char| !c.is_alphabetic());
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let name = &name[..name.as_bytes().iter().rposition(is_letter).map_or(0, |last| last + 1)];
     let singular = name.strip_suffix(['s', 'S']).unwrap_or(name);
-    // Most names are told by this one letter, and a large plan has a million of them.
-    if !singular.ends_with(['t', 'd', 'l', 'y', 'n', 's', 'T', 'D', 'L', 'Y', 'N', 'S']) {
+    // Nearly all names are told by two letters, and a large plan has a million names.
+    let last_two =
+        singular.as_bytes().last_chunk::<2>().map(|two| two.map(|it| it.to_ascii_lowercase()));
+    if !matches!(last_two.as_ref(), Some(b"et" | b"rd" | b"al" | b"ey" | b"en" | b"as")) {
         return false;
     }
     let ends_with = |ending: &&str| {
@@ -66,7 +69,8 @@ fn ends_in_pass(name: &str) -> bool {
 /// From the first key's `BEGIN` to the last one's `END`, or to the end of a text that is cut short.
 fn around_private_key(text: &str) -> Option<Surroundings<'_>> {
     const LABEL: &str = "PRIVATE KEY";
-    if !text.contains(LABEL) {
+    // Looking for one rare letter first is several times quicker on short texts.
+    if memchr::memchr(b'K', text.as_bytes()).is_none() || !text.contains(LABEL) {
         return None;
     }
     let boundaries = |word: &'static str| {

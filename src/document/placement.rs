@@ -55,6 +55,9 @@ fn free_form(place: Place, value: &Value, at: &Path, problems: &mut Problems) {
         }
         return;
     }
+    if !matches!(value, Value::Array(_) | Value::Object(_)) {
+        return;
+    }
     for (index, item) in value.items().iter().enumerate() {
         free_form(place, item, &at.item(index), problems);
     }
@@ -77,7 +80,7 @@ fn looks_like_placeholder(value: &Value) -> bool {
         return text.starts_with('{')
             && text.trim_start_matches(['{', ' ', '"']).starts_with("secret_ref");
     }
-    value.members().any(|(name, reference)| {
+    value.members().filter(|(name, _)| name.starts_with(['s', 'S'])).any(|(name, reference)| {
         let is_misspelt = ["secretref", "secret-ref", "secret_ref"]
             .iter()
             .any(|it| name.eq_ignore_ascii_case(it));

@@ -85,11 +85,13 @@ pub(super) fn inline(value: &Value, shape: Known) -> Option<String> {
 /// Gives up as soon as the text is too long, so a large value costs no more than a small one.
 fn write_inline(text: &mut String, value: &Value, shape: Known) -> Option<()> {
     let separator = |index: usize| if index == 0 { "" } else { ", " };
-    if let Some(around) = marker::read(value) {
-        *text += &hidden(around);
-        return (text.len() <= INLINE_BYTES).then_some(());
-    }
     match value {
+        _ if let Some(around) = marker::read(value) => {
+            if !text.is_empty() && around.before.len() + around.after.len() > INLINE_BYTES {
+                return None;
+            }
+            *text += &hidden(around);
+        }
         // Each list and object around it would escape it again.
         Value::String(string) if !text.is_empty() && string.len() > INLINE_BYTES => return None,
         Value::String(string) => text.extend(["\"", &escape::inside_quotes(string), "\""]),

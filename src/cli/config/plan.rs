@@ -93,6 +93,7 @@ impl Options {
             };
             review.warn_of_kept_renames(&kept_renames(&planned.plan, &planned.state, &|_, _| true));
             self.show(review, &planned.input)?;
+            std::mem::forget(changeset);
         }
         // The process is about to end, and freeing two large documents takes a tenth of its time.
         std::mem::forget(planned);
