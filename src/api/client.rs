@@ -15,7 +15,10 @@ use url::{Host, Url};
 use super::{
     Body, Error, ErrorBody, PlanReply, PlanRequest, Refusal, body::parse_reply, error::chain,
 };
-use crate::{document::Value, memory_budget::Turn};
+use crate::{
+    document::{Value, hidden},
+    memory_budget::Turn,
+};
 
 const MAX_ERROR_BYTES: usize = 1 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -104,13 +107,18 @@ impl Client {
 
     /// `POST /v1/config-plans`.
     pub async fn plan(&self, document: &Value, prune: bool) -> Result<PlanReply, Error> {
-        let document = document.clone();
-        let serialize = move || serde_json::to_vec(&PlanRequest { document: &document, prune });
+        let sent = document.clone();
+        let serialize = move || serde_json::to_vec(&PlanRequest { document: &sent, prune });
         let body = Turn::small().await.run(serialize).await.expect("a value is always valid JSON");
         let request = self.request(Method::POST, &["config-plans"]);
-        let response =
-            self.send(request.header(CONTENT_TYPE, "application/json").body(body)).await?;
-        parse_reply(response, PlanReply::from_json).await
+        match self.send(request.header(CONTENT_TYPE, "application/json").body(body)).await {
+            Err(Error::Refused(refusal)) => {
+                let document = document.clone();
+                let redact = move || without_hidden_values(refusal, &document);
+                Err(Error::Refused(Turn::small().await.run(redact).await))
+            }
+            other => parse_reply(other?, PlanReply::from_json).await,
+        }
     }
 
     pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -145,6 +153,14 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
         }
     };
     Some(wait.min(MAX_RETRY_AFTER))
+}
+
+/// An environment may quote the value that it refuses.
+fn without_hidden_values(mut refusal: Box<Refusal>, document: &Value) -> Box<Refusal> {
+    let ErrorBody { message, errors, .. } = &mut refusal.body;
+    let messages = errors.iter_mut().map(|problem| &mut problem.message);
+    hidden::redact(document, messages.chain([message]));
+    refusal
 }
 
 #[cfg(test)]

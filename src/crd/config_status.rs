@@ -1,7 +1,7 @@
 //! A KeenauthConfig's status. It is also all that the operator remembers about a config, so a
 //! restart costs no plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
@@ -141,6 +141,10 @@ pub struct Claims {
     /// With prune, what the document has let go of, with a hash, and what was there before pruning began. To prune anything else undoes drift.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<Claim, Baseline>,
+    /// What the document has let go of since the config was last in sync, and that stays in the environment.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(with = "Vec<Claim>")]
+    pub left: BTreeSet<Claim>,
     /// The kinds that it prunes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prunes: Vec<String>,

@@ -1,7 +1,5 @@
 //! What a person reviews: every change but `no_op`, with both sides, and the secrets to send.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::{

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{Action, Changeset, Plan, State, Step};
-use crate::document::{Kind, ResourceId, Value, marker};
+use crate::document::{ResourceId, Value, marker};
 
 /// A create that looks like a resource which the document lacks and the plan does not delete.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,20 +49,15 @@ impl Changeset {
     }
 }
 
-/// The likely renames of a plan that leaves the old resources in `state`. `may_be_old` rules out
-/// those that are known to be someone else's.
-pub fn kept_renames(
-    plan: &Plan,
-    state: &State,
-    may_be_old: &dyn Fn(&Kind, &str) -> bool,
-) -> Vec<KeptRename> {
+/// The likely renames of a plan that leaves the old resources in `state`.
+pub fn kept_renames(plan: &Plan, state: &State) -> Vec<KeptRename> {
     let creates = || plan.changes.iter().filter(|change| change.action == Action::Create);
     let mut unlisted = BTreeMap::new();
     for kind in BTreeSet::from_iter(creates().map(|change| &change.kind)) {
         let of_kind = plan.changes.iter().filter(|change| change.kind == *kind);
         let listed: foldhash::HashSet<&str> = of_kind.map(|change| change.key.as_str()).collect();
         for (key, stored) in state.of_kind(kind) {
-            if !listed.contains(key) && may_be_old(kind, key) {
+            if !listed.contains(key) {
                 let telling = traits(&stored.spec).filter(is_telling);
                 unlisted.extend(telling.map(|it| ((kind, it), key)));
             }

@@ -590,6 +590,13 @@ spec:
                     items:
                       type: string
                     type: array
+                  left:
+                    description: >-
+                      What the document has let go of since the config was last in sync, and that
+                      stays in the environment.
+                    items:
+                      type: string
+                    type: array
                   listed:
                     description: What the document names and the config does not hold yet.
                     items:

@@ -91,7 +91,7 @@ impl Options {
                 warnings: planned.doubts.clone(),
                 ..Review::of(&changeset)
             };
-            review.warn_of_kept_renames(&kept_renames(&planned.plan, &planned.state, &|_, _| true));
+            review.warn_of_kept_renames(&kept_renames(&planned.plan, &planned.state));
             self.show(review, &planned.input)?;
             std::mem::forget(changeset);
         }

@@ -12,9 +12,9 @@ use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    api::{self, Client, Endpoint, ErrorBody, PlanReply, PlanStatus},
+    api::{self, Client, Endpoint, PlanReply, PlanStatus},
     cli::{input::Input, options, terminal},
-    document::{Document, Kind, Problem, Problems, Value, hidden},
+    document::{Document, Kind, Problem, Problems, Value},
     plan::{self, Action, Changeset, KeptRename, Plan, SECRET_REQUIRED, State, random_hash},
     render::{Review, escape, words},
 };
@@ -103,10 +103,7 @@ impl Remote {
     }
 
     pub async fn plan(&self, input: &Input, document: &Document, prune: bool) -> Result<PlanReply> {
-        let reply = self.call("plan", async |client| {
-            let reply = client.plan(document.written(), prune).await;
-            reply.map_err(|error| without_hidden_values(error, document))
-        });
+        let reply = self.call("plan", async |client| client.plan(document.written(), prune).await);
         reply.await.map_err(|error| match error.refusal() {
             Some(refusal) if !refusal.body.errors.is_empty() => {
                 let listed = refusal.body.errors.iter().map(|problem| Problem {
@@ -164,7 +161,7 @@ impl Remote {
         } else {
             self.state_for_hints(&kinds).await.unwrap_or_default()
         };
-        let renames = plan::kept_renames(plan, &state, &|_, _| true);
+        let renames = plan::kept_renames(plan, &state);
         Ok((Changeset::new(plan, &state, &random_hash()), renames))
     }
 
@@ -198,14 +195,4 @@ impl Remote {
             ..Review::of(changeset)
         }
     }
-}
-
-/// An environment may quote the value that it refuses.
-fn without_hidden_values(mut error: api::Error, document: &Document) -> api::Error {
-    if let api::Error::Refused(refusal) = &mut error {
-        let ErrorBody { message, errors, .. } = &mut refusal.body;
-        let messages = errors.iter_mut().map(|problem| &mut problem.message);
-        hidden::redact(document.written(), messages.chain([message]));
-    }
-    error
 }

@@ -69,7 +69,7 @@ pub static ASSUMPTIONS: &[Assumption] = &[
     Assumption {
         name: "export-stable",
         statement: "An export does not change by itself",
-        if_it_differs: "The operator spends a plan to learn that a field does not matter, and then \
+        if_it_differs: "The operator spends three plans to learn that a field does not matter, and then \
             ignores it. An exported document holds the field, and offline plans show it as a change",
         needs: &[],
         check: Check::Reading(

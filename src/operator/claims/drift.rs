@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{claims_of, prune::Pruning, value_of};
+use super::{claims_of, hash_of, prune::Pruning};
 use crate::{
     crd::{Baseline, Claim, Claimed, Claims},
     document::{Document, Value, pointer, with_defaults},
+    operator::secrets::HashKey,
     plan::{Action, Change, Digest, FieldChange, Plan, Risk, State},
 };
 
@@ -61,6 +62,7 @@ pub fn compare(
     state: &State,
     estimate: &Plan,
     pruning: &Pruning,
+    hash_key: &HashKey,
 ) -> Comparison {
     let mut comparison = Comparison::default();
     // Without its deletes, a plan has one change for each resource, in the document's order.
@@ -68,16 +70,16 @@ pub fn compare(
     for (resource, change) in document.resources().iter().zip(changes) {
         let effects = effects(change);
         for claim in claims_of(resource) {
-            let hash = Digest::of_json(&value_of(&claim, state));
+            let hash = hash_of(&claim, state, hash_key);
             let effect = effects.get(&claim).copied().unwrap_or(Effect::None);
             let baseline = claims.held.get(&claim).copied();
             comparison.add(claim, effect, baseline, &hash);
             comparison.exported.push(hash);
         }
     }
-    for ((kind, key), spec) in &pruning.deleted {
+    for (kind, key) in &pruning.deleted {
         let claim = Claim::resource(kind, key);
-        let hash = Digest::of_json(spec);
+        let hash = hash_of(&claim, state, hash_key);
         let baseline = claims.dropped.get(&claim).copied();
         comparison.exported.push(Digest::of_json(&(&claim, &hash)));
         comparison.add(claim, Effect::Deletes, baseline, &hash);

@@ -14,4 +14,4 @@ mod values;
 
 pub use index::ClaimIndex;
 pub use peers::Peers;
-pub use values::{changed_claims, claims_of, value_of};
+pub use values::{changed_claims, claims_of, hash_of, value_of};

@@ -1,6 +1,6 @@
 //! What prune deletes and what it spares, of all that a document leaves out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Peers;
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 pub struct Pruning<'a> {
     is_on: bool,
     kinds: Vec<&'a Kind>,
-    pub deleted: BTreeMap<(&'a Kind, &'a str), &'a Value>,
+    pub deleted: BTreeSet<(&'a Kind, &'a str)>,
     /// Another config's, or outside the namespace's scope.
     spared: Vec<(&'a Kind, &'a str, &'a Value)>,
     /// What is spared only because a config lists it that may not manage it.
@@ -31,7 +31,7 @@ impl<'a> Pruning<'a> {
             let claim = Claim::resource(kind, key);
             let is_in_scope = scope.allows(kind, key);
             if is_in_scope && peers.free.contains(&claim) {
-                pruning.deleted.insert((kind, key), &stored.spec);
+                pruning.deleted.insert((kind, key));
                 continue;
             }
             pruning.spared.push((kind, key, &stored.spec));
@@ -43,7 +43,7 @@ impl<'a> Pruning<'a> {
     }
 
     pub fn deletes(&self, kind: &Kind, key: &str) -> bool {
-        self.deleted.contains_key(&(kind, key))
+        self.deleted.contains(&(kind, key))
     }
 
     pub fn deletes_any(&self) -> bool {
@@ -78,7 +78,7 @@ impl<'a> Pruning<'a> {
     pub fn noted_in(&self, mut claims: Claims) -> Claims {
         let pruned_before = BTreeSet::from_iter(std::mem::take(&mut claims.prunes));
         claims.prunes = self.kinds.iter().map(ToString::to_string).collect();
-        for (kind, key) in self.deleted.keys() {
+        for (kind, key) in &self.deleted {
             if !pruned_before.contains(kind.as_str()) && claims.dropped.len() < limits::RESOURCES {
                 claims.dropped.entry(Claim::resource(kind, key)).or_insert(Baseline::Found);
             }

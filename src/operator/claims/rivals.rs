@@ -4,9 +4,12 @@ use super::{Peers, claims_of, index::Claimant};
 use crate::{
     cluster::ObjectKey,
     crd::{Claim, Claimed, Claims, KeenauthConfig, KeenauthEnvironment},
-    document::Document,
-    operator::{cache::Cache, environment::Snapshot},
-    plan::doomed,
+    document::{Document, ResourceId},
+    operator::{
+        cache::{Cache, SharedCache},
+        environment::Snapshot,
+    },
+    plan::{BrokenReference, broken_references, doomed},
     policy::scope::Scope,
 };
 
@@ -48,6 +51,30 @@ pub fn peers(
         peers.unknown = environments.iter().find_map(|it| unknown_config(cache, *it, id, &key));
     }
     peers
+}
+
+/// The references that a document would break and whose other end another config claims.
+pub fn awaited_references(
+    cache: &SharedCache,
+    config: &KeenauthConfig,
+    document: &Document,
+    export: &Snapshot,
+) -> Vec<(BrokenReference, ObjectKey)> {
+    let broken = broken_references(document, &export.state, config.spec.prune);
+    let (cache, own) = (cache.read(), ObjectKey::of(config));
+    let owner = |id: &ResourceId| {
+        let claim = Claim::resource(&id.kind, &id.key);
+        Some(cache.claims.best_rival(&export.environment_id, &claim, &own)?.config.clone())
+    };
+    let with_owner = |reference: BrokenReference| {
+        let other = match reference.pointer {
+            Some(_) => owner(&reference.target),
+            // Prune spares a target that is another's.
+            None => owner(&reference.holder).filter(|_| owner(&reference.target).is_none()),
+        };
+        Some((reference, other?))
+    };
+    broken.into_iter().filter_map(with_owner).collect()
 }
 
 fn claims_in<'c>(config: &'c KeenauthConfig, environment_id: &str) -> Option<&'c Claims> {

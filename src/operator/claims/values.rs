@@ -3,8 +3,8 @@
 use crate::{
     crd::{Claim, Claimed},
     document::{Kind, Resource, Value, kinds::SINGLETON_KEY},
-    operator::environment::Snapshot,
-    plan::State,
+    operator::{environment::Snapshot, secrets::HashKey},
+    plan::{Digest, State},
 };
 
 /// One for a whole resource, or one for each field of a singleton.
@@ -25,6 +25,10 @@ pub fn value_of<'s>(claim: &Claim, state: &'s State) -> Option<&'s Value> {
         Claimed::Resource { kind, key } => Some(&state.get(&kind, key)?.spec),
         Claimed::Field { kind, field } => state.get(&kind, SINGLETON_KEY)?.spec.get(field),
     }
+}
+
+pub fn hash_of(claim: &Claim, state: &State, key: &HashKey) -> Digest {
+    Digest::of_json(&value_of(claim, state).map(|value| key.masked(value)))
 }
 
 /// The claims on each resource that differs between two exports.

@@ -17,6 +17,7 @@ use crate::{
     crd::{Reason, names},
     operator::{
         cache::Edit,
+        claims::rivals::awaited_references,
         runtime::{ApiError, Backoff},
     },
     plan::Digest,
@@ -197,7 +198,15 @@ impl Driver {
             self.lift_outage_if_asked(io, objects);
         }
         self.start_afresh_if_changed(objects, document.as_ref());
-        Ok(objects.observed(&io.cache().read(), document, proof, io.hash_key(), io.now()))
+        let mut seen =
+            objects.observed(&io.cache().read(), document, proof, io.hash_key(), io.now());
+        if let (Some(Ok(loaded)), Ok(export)) = (&seen.document, &seen.export)
+            && self.memory.holds_refusal()
+        {
+            seen.awaited_references =
+                awaited_references(io.cache(), &seen.config, &loaded.document, export);
+        }
+        Ok(seen)
     }
 
     async fn document(&mut self, io: &impl Io, objects: &Objects) -> Result<Loaded, Unusable> {

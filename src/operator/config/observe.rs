@@ -117,6 +117,7 @@ impl Objects {
             environment: self.environment.as_ref().map(|(environment, _)| environment.clone()),
             export: self.export(),
             peers: self.peers(cache, document.as_ref()),
+            awaited_references: Vec::new(),
             document,
             secrets: self.secrets.clone(),
             proof,

@@ -5,7 +5,10 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use sha2::Sha256;
 
-use crate::crd::{Fingerprint, KeenauthPlanStatus, Seal, SecretPlace};
+use crate::{
+    crd::{Fingerprint, KeenauthPlanStatus, Seal, SecretPlace},
+    document::{Value, hidden},
+};
 
 #[derive(Clone)]
 pub struct HashKey {
@@ -25,6 +28,15 @@ impl HashKey {
     pub fn hash(&self, value: &impl Serialize) -> String {
         let json = serde_json::to_vec(value).expect("our types are always valid JSON");
         hex::encode(&self.mac.clone().chain_update(json).finalize().into_bytes()[..16])
+    }
+
+    /// The value with a keyed hash for each hidden one in it. Only that goes into the plain hashes of a
+    /// status, or they could be used to test guesses.
+    pub fn masked(&self, value: &Value) -> Value {
+        let mask = |scalar: &Value, hidden: Option<hidden::Surroundings>| {
+            hidden.map(|_| Value::from(self.hash(scalar).as_str()))
+        };
+        hidden::rewrite(value, false, &mask).unwrap_or_else(|| value.clone())
     }
 
     /// Equal values in different places have different fingerprints.

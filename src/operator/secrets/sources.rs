@@ -5,16 +5,17 @@ use std::{
     sync::Arc,
 };
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::cluster::ObjectKey;
 use crate::{
     api::{Error, ErrorBody},
+    cluster::ObjectKey,
     crd::names::{USE_CLIENT_SECRETS, USE_LABEL},
+    document::secrets::usable_value,
 };
-use aho_corasick::{AhoCorasick, MatchKind};
 
 /// A shorter value would be found in ordinary words.
 const SHORTEST_SECRET: usize = 6;
@@ -22,26 +23,24 @@ const SHORTEST_SECRET: usize = 6;
 #[derive(Debug)]
 pub struct LabelledSecret {
     usage: String,
-    /// `None` for an entry that is not text.
-    values: BTreeMap<String, Option<SecretString>>,
+    /// An error says what an entry is instead, as in "is empty".
+    values: BTreeMap<String, Result<SecretString, String>>,
 }
 
 impl From<Secret> for LabelledSecret {
     fn from(secret: Secret) -> Self {
         let usage = secret.labels().get(USE_LABEL).cloned().unwrap_or_default();
         let values = secret.data.into_iter().flatten().map(|(name, bytes)| {
-            // A file saved by `echo` or an editor has a line break, and maybe a byte-order mark,
-            // that are not part of the secret.
-            let text =
-                str::from_utf8(&bytes.0).ok().map(|text| text.trim_start_matches('\u{feff}'));
-            (name, text.map(|text| text.trim_end_matches(['\r', '\n']).into()))
+            let text = str::from_utf8(&bytes.0).map_err(|_| "not UTF-8 text".to_owned());
+            let value = text.and_then(|text| usable_value(text).map_err(|fault| fault.to_string()));
+            (name, value.map(SecretString::from))
         });
         Self { usage, values: values.collect() }
     }
 }
 
 impl LabelledSecret {
-    fn entries(&self) -> impl Iterator<Item = (&String, Option<&str>)> {
+    fn entries(&self) -> impl Iterator<Item = (&String, Result<&str, &String>)> {
         self.values.iter().map(|(name, value)| (name, value.as_ref().map(|it| it.expose_secret())))
     }
 }
@@ -76,15 +75,13 @@ impl NamedSecret {
                 secret.usage
             ));
         }
-        let fault = match secret.values.get(entry) {
-            None => "has no key",
-            Some(None) => "has a value that is not UTF-8 text under",
-            Some(Some(value)) if value.expose_secret().trim().is_empty() => {
-                "has an empty value under"
-            }
-            Some(Some(value)) => return Ok(value),
-        };
-        Err(format!("the Secret {name} {fault} {entry}; put the value there"))
+        match secret.values.get(entry) {
+            Some(Ok(value)) => Ok(value),
+            Some(Err(fault)) => Err(format!(
+                "the Secret {name} has a value that is {fault} under {entry}; put the plain value there"
+            )),
+            None => Err(format!("the Secret {name} has no key {entry}; put the value there")),
+        }
     }
 }
 
@@ -117,7 +114,7 @@ impl SecretSources {
 
     fn values(&self) -> impl Iterator<Item = &str> {
         let secrets = self.0.iter().filter_map(|named| named.secret.as_deref());
-        secrets.flat_map(LabelledSecret::entries).filter_map(|(_, value)| value)
+        secrets.flat_map(LabelledSecret::entries).filter_map(|(_, value)| value.ok())
     }
 
     /// The value that a placeholder names, or why there is none and what to do.

@@ -10,8 +10,8 @@ use crate::{
     support::{Action, Proxy, wait_until},
 };
 
-/// No scenario here needs more. One that loops passes it within seconds.
-const MOST_PLANS: usize = 4;
+/// An apply, three to learn of a field that changes, and one to confirm. A loop passes it in seconds.
+const MOST_PLANS: usize = 5;
 
 /// Nothing is automatic. The operator's calls pass `scene.proxy`, which a scenario may use for a
 /// fault of its own, and then the returned proxy, which has the breakage.

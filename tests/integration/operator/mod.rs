@@ -19,6 +19,7 @@ mod output;
 mod process;
 mod recovery;
 mod rejections;
+mod renames;
 mod restore;
 mod rules;
 pub mod scene;

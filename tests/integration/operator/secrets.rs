@@ -1,5 +1,6 @@
 //! A secret goes from its Secret to an approved apply, and nowhere else.
 
+use keenauth::plan::Digest;
 use serde_json::{Value, json};
 
 use super::scene::*;
@@ -39,7 +40,7 @@ fn an_approval_waits_for_a_secret_that_is_absent_unlabelled_keyless_or_empty() {
     scene.admin.kubectl(&command.split(' ').skip(1).collect::<Vec<_>>()).ok();
     says("has no key GITHUB");
     scene.supply(json!({"GITHUB": " \n"}));
-    says("has an empty value under GITHUB");
+    says("has a value that is empty under GITHUB");
     assert_eq!(scene.applies_sent(), 0);
 
     scene.supply(json!({"GITHUB": "\u{feff}at-last\r\n"}));
@@ -195,4 +196,41 @@ fn a_secret_that_was_sent_can_be_rotated_even_if_the_export_leaves_it_out() {
         scene.settle("login");
     }
     assert_eq!(sent(&scene), [["the-first"], ["the-second"]]);
+}
+
+#[test]
+fn a_value_that_is_still_encrypted_never_replaces_the_secret() {
+    let scene = settled(json!({"approval": {"auto": {"rotations": true}}}));
+    scene.supply(json!({"GITHUB": "ENC[AES256_GCM,data:Zm9v,iv:YmFy,tag:YmF6,type:str]"}));
+    scene.put("login", &[github("GitHub"), with_key(github("Other"), "other")]);
+    assert_says(&scene.wait("login", "SecretMissing"), "Ready", &["still encrypted", "GITHUB"]);
+    assert_eq!(sent(&scene).len(), 1);
+}
+
+fn with_key(mut resource: Value, key: &str) -> Value {
+    resource["key"] = key.into();
+    resource
+}
+
+#[test]
+fn a_hidden_value_is_in_no_refusal_and_in_no_hash_that_could_test_a_guess() {
+    let scene = Scene::start();
+    let plain = database("plain", "Users");
+    let mail = with(database("mail", "Mail"), "settings", json!({"smtp_pass": "guessable"}));
+    scene.put("login", &[plain, mail.clone()]);
+    scene.settle("login");
+    let held = scene.wait("login", "InSync")["status"]["claims"]["held"].take();
+    for (key, is_guessed) in [("plain", true), ("mail", false)] {
+        let guess = Digest::of_json(&scene.keenauth.spec("connection", key).unwrap());
+        assert_eq!(held[format!("connection/{key}")] == guess.hex()[..16], is_guessed, "{key}");
+    }
+
+    let quoting = || Action::Answer(problem(422, "validation_failed", "guessable is too weak"));
+    scene.proxy.on_call("POST", "/config-plans", quoting);
+    scene.put("login", &[with(mail, "name", json!("Post"))]);
+    let config = scene.wait("login", "InvalidDocument");
+    assert_says(&config, "Ready", &["is too weak"]);
+    assert!(
+        !format!("{}{}", config["status"], scene.operator().process.log()).contains("guessable")
+    );
 }

@@ -16,6 +16,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("operator/claims", IO),
     ("operator/secrets", IO),
     ("operator/environment/rate_limit", IO),
+    ("operator/environment/ignored.rs", IO),
     ("operator/config/decide", IO),
     ("operator/config/driver.rs", IO),
     ("cli", &["crate::operator"]),

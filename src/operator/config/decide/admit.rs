@@ -53,7 +53,8 @@ pub(super) fn source_hash(input: &Input) -> Option<SourceHash> {
     };
     let config = &input.seen.config;
     let target = (config.environment(), &export.environment_id, config.spec.prune);
-    Some(SourceHash(Digest::of_json(&(target, loaded.document.written()))))
+    let document = input.seen.hash_key.masked(loaded.document.written());
+    Some(SourceHash(Digest::of_json(&(target, document))))
 }
 
 pub(super) fn subject<'a>(

@@ -47,9 +47,9 @@ pub(super) fn apply_to_check<'a>(
 
 impl ApplyCheck<'_> {
     /// A config holds all that it has applied.
-    pub fn hold(&self, claims: Claims) -> Claims {
+    pub fn hold(&self, input: &Input, claims: Claims) -> Claims {
         match self {
-            Self::EditedSince(state) => listing::hold_at(claims, state),
+            Self::EditedSince(state) => listing::hold_at(claims, state, &input.seen.hash_key),
             Self::SameDocument(_) | Self::Late => listing::hold_unseen(claims),
         }
     }
@@ -74,7 +74,7 @@ pub(super) fn is_repeat(
     proposal: &Proposal,
 ) -> Result<bool, Stop> {
     let Some(applied) = applied else { return Ok(false) };
-    let has_same_changes = applied.intent == proposal.intent;
+    let has_same_changes = proposal.has_intent(&applied.intent);
     // Another delete is no loop: a resource may have lost its owner meanwhile.
     let mut again = Vec::from_iter(&proposal.changeset.steps);
     again.retain(|step| step.action != Action::Delete || has_same_changes);

@@ -69,7 +69,10 @@ pub(super) fn take_effect(input: &Input, found: &mut Findings, stop: Stop) -> (O
 fn in_sync(input: &Input, found: &mut Findings, confirmed: Option<InputsHash>) -> Outcome {
     found.supersede(input, "The environment matches the document without it.");
     let export = input.seen.export.as_ref().expect("it was compared with the export");
-    found.claims = found.claims.take().map(|claims| listing::hold_at(claims, &export.state));
+    found.claims = found
+        .claims
+        .take()
+        .map(|claims| listing::hold_at(claims, &export.state, &input.seen.hash_key));
     found.flags.drift = Some(Vec::new());
     found.past.failure = None;
     found.past.set_unchecked(None);

@@ -192,6 +192,10 @@ impl Memory {
         self.reply.is_some()
     }
 
+    pub fn holds_refusal(&self) -> bool {
+        matches!(self.reply.as_deref(), Some(Reply::NoPlan(..)))
+    }
+
     /// An export is fresh only within one reconcile.
     pub fn forget_export(&mut self) {
         self.export = None;

@@ -19,6 +19,7 @@ mod observed;
 mod past;
 mod plans;
 mod proposal;
+mod references;
 mod refusals;
 mod reply;
 mod request;

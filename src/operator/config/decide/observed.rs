@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    cluster::{Loaded, assemble::Unusable},
+    cluster::{Loaded, ObjectKey, assemble::Unusable},
     crd::{KeenauthApproval, KeenauthConfig, KeenauthEnvironment},
     operator::{
         cache::CachedPlan,
@@ -12,6 +12,7 @@ use crate::{
         environment::{Snapshot, rate_limit::Holds},
         secrets::{HashKey, SecretSources},
     },
+    plan::BrokenReference,
     policy::approvals::Proof,
 };
 
@@ -26,6 +27,9 @@ pub struct Observed {
     /// `None` unless the environment serves the config's namespace.
     pub document: Option<Result<Loaded, Unusable>>,
     pub peers: Peers,
+    /// Each reference that would not hold and whose other end is another config's, with that config.
+    /// They are looked for only after the environment has refused a plan.
+    pub awaited_references: Vec<(BrokenReference, ObjectKey)>,
     pub secrets: SecretSources,
     /// Checked after the newest of `approvals` was seen.
     pub proof: Proof,

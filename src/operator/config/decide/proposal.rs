@@ -16,7 +16,7 @@ use crate::{
     cluster::{ObjectKey, preview, stored},
     crd::{Claim, Claimed, IntentHash, KeenauthPlan, KeenauthPlanSpec, SecretPlace, names},
     operator::cache::PlanHead,
-    plan::{Action, Changeset, Digest, Record, SecretWrite, secret_writes},
+    plan::{Action, Changeset, Digest, Record, SecretWrite, kept_renames, secret_writes},
 };
 
 pub(super) struct Proposal<'a> {
@@ -25,7 +25,9 @@ pub(super) struct Proposal<'a> {
     reply: &'a PlanReply,
     is_foreseen: bool,
     pub changeset: Changeset,
-    pub intent: IntentHash,
+    /// Keyed if the changes hold a hidden value, or a status could be used to test guesses.
+    intent: IntentHash,
+    plain_intent: IntentHash,
 }
 
 fn place_of(write: &SecretWrite) -> SecretPlace {
@@ -48,12 +50,23 @@ impl<'a> Proposal<'a> {
         // The digest covers their order.
         secret_writes.sort_by_cached_key(place_of);
         let changeset = Changeset { secret_writes, ..survey.changeset(input, &reply.plan) };
-        let intent = IntentHash(Digest::of_json(&(
+        let changes = (
             &subject.export.environment_id,
             Vec::from_iter(changes(&reply.plan)),
             Vec::from_iter(&survey.rotations),
-        )));
-        Self { input, survey, reply, is_foreseen, changeset, intent }
+        );
+        let plain_intent = IntentHash(Digest::of_json(&changes));
+        let intent = if reply.plan.clone().for_display() == reply.plan {
+            plain_intent.clone()
+        } else {
+            IntentHash(Digest::of_json(&input.seen.hash_key.hash(&plain_intent)))
+        };
+        Self { input, survey, reply, is_foreseen, changeset, intent, plain_intent }
+    }
+
+    /// Format 1 stored the plain hash of any changes, and a rejection from then still stands.
+    pub fn has_intent(&self, stored: &IntentHash) -> bool {
+        [&self.intent, &self.plain_intent].contains(&stored)
     }
 
     /// Whether it would have that plan's digest under that plan's name.
@@ -102,7 +115,8 @@ impl<'a> Proposal<'a> {
             stored,
             ..preview::of(&self.changeset, &self.reply.plan.warnings, unchanged as u32)
         };
-        let mut plan = KeenauthPlan::new(name, spec);
+        let renames = kept_renames(&self.reply.plan, &self.survey.left_behind);
+        let mut plan = KeenauthPlan::new(name, preview::with_kept_renames(spec, &renames));
         plan.metadata.namespace = config.namespace();
         plan.labels_mut().insert(names::CONFIG_LABEL.into(), config.name_any());
         plan.owner_references_mut().extend(config.controller_owner_ref(&()));

@@ -52,9 +52,9 @@ pub(super) fn refused_before(input: &Input, survey: &Survey, past: &Past) -> Res
 pub(super) fn rejected_before(
     survey: &Survey,
     past: &Past,
-    intent: &IntentHash,
+    is_intent: impl Fn(&IntentHash) -> bool,
 ) -> Result<(), Stop> {
-    match past.rejections.iter().find(|rejected| rejected.intent == *intent) {
+    match past.rejections.iter().find(|rejected| is_intent(&rejected.intent)) {
         Some(rejected) => {
             Err(Stop::Rejected(Rejected { inputs: survey.inputs.clone(), ..rejected.clone() }))
         }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{
     input::Input,
     memory::{Asked, Reply},
+    references,
     refusals::failed,
     stop::Stop,
     survey::Survey,
@@ -150,9 +151,10 @@ fn refused(input: &Input, survey: &Survey, asked: &Asked, refusal: &Refusal) -> 
         listed(problems.iter().map(|problem| with_resource(problem, written)), "; ")
     };
     Some(if is_about_references {
+        let advice = references::advice(&input.seen.awaited_references);
         let message = format!(
-            "A reference does not hold: {cause}. It is tried again when the environment changes. \
-             Apply the other resource first, or correct the document."
+            "A reference does not hold. {advice} It is tried again when the environment changes. \
+             The environment says: {cause}."
         );
         failed(input, survey, Reason::WaitingForReference, &message)
     } else {

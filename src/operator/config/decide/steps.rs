@@ -85,7 +85,7 @@ fn survey<'a>(input: &Input<'a>, found: &mut Findings) -> Result<Survey<'a>, Sto
     let check = check::apply_to_check(input, found.past.last_applied.as_ref(), source.as_ref())?;
     if let Some(check) = &check {
         found.past.set_unchecked(None);
-        found.claims = found.claims.take().map(|claims| check.hold(claims));
+        found.claims = found.claims.take().map(|claims| check.hold(input, claims));
     }
 
     let subject = admit::subject(input, access, source)?;
@@ -101,15 +101,17 @@ fn survey<'a>(input: &Input<'a>, found: &mut Findings) -> Result<Survey<'a>, Sto
     let pruning = survey::pruning(input, &subject);
     let estimate = survey::estimate(&subject, &pruning);
     let claims = pruning.noted_in(claims);
+    let (state, hash_key) = (&subject.export.state, &input.seen.hash_key);
     let comparison =
-        drift::compare(&claims, subject.document, &subject.export.state, &estimate, &pruning);
+        drift::compare(&claims, subject.document, state, &estimate, &pruning, hash_key);
+    let left_behind = listing::left_behind(&claims, state);
     found.claims = Some(comparison.noted_in(claims));
     found.flags.withheld = Some(pruning.withheld.clone());
     found.flags.drift = Some(comparison.drift.clone());
 
     let slots = survey_secrets(input, found, &subject);
     let rotations = rotation::rotations(&found.past.secrets, &slots);
-    let survey = Survey::new(subject, estimate, pruning, comparison, slots, rotations);
+    let survey = Survey::new(subject, estimate, pruning, comparison, slots, rotations, left_behind);
     found.past.forget_other_inputs(&survey.inputs);
     if let Some(ApplyCheck::SameDocument(applied)) = check {
         let outcome = check::outcome(applied, &survey);
@@ -166,7 +168,7 @@ fn get_plan(input: &Input, found: &mut Findings, survey: &Survey) -> Result<(), 
     let just_applied = found.past.unchecked().cloned();
     found.past.set_unchecked(None);
     let is_repeat = check::is_repeat(input, survey, just_applied.as_ref(), &proposal)?;
-    refusals::rejected_before(survey, &found.past, &proposal.intent)?;
+    refusals::rejected_before(survey, &found.past, |intent| proposal.has_intent(intent))?;
 
     if found.open_plan().is_some_and(|plan| !proposal.is_content_of(&plan.head)) {
         found.supersede(input, "Planning again gave other content.");

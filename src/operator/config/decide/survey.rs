@@ -8,7 +8,7 @@ use crate::{
         claims::{drift::Comparison, prune::Pruning},
         secrets::{Slots, rotation::Rotations},
     },
-    plan::{self, Action, Changeset, Digest, Plan},
+    plan::{self, Action, Changeset, Digest, Plan, State},
 };
 
 pub(super) struct Survey<'a> {
@@ -20,6 +20,8 @@ pub(super) struct Survey<'a> {
     pub comparison: Comparison,
     pub slots: Slots<'a>,
     pub rotations: Rotations,
+    /// What the document has let go of, and prune does not delete.
+    pub left_behind: State,
 }
 
 pub(super) fn pruning<'a>(input: &Input, subject: &Subject<'a>) -> Pruning<'a> {
@@ -44,12 +46,13 @@ impl<'a> Survey<'a> {
         comparison: Comparison,
         slots: Slots<'a>,
         rotations: Rotations,
+        left_behind: State,
     ) -> Self {
         // Statuses keep this hash, so what goes into it, and in which form, must stay as it is.
         let exported = Digest::of_json(&comparison.exported);
         let inputs =
             InputsHash(Digest::of_json(&(&subject.source, exported, Vec::from_iter(&rotations))));
-        Self { subject, inputs, estimate, pruning, comparison, slots, rotations }
+        Self { subject, inputs, estimate, pruning, comparison, slots, rotations, left_behind }
     }
 
     /// Our guesses at default values are never enough alone: either the environment has `confirmed`
