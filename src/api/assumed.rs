@@ -1,7 +1,7 @@
 //! Every call whose form Keenauth does not document. `docs/assumptions.md` lists what is assumed.
 
 use reqwest::{
-    Method, StatusCode,
+    Method, Response, StatusCode,
     header::{ETAG, IF_NONE_MATCH},
 };
 
@@ -61,8 +61,7 @@ impl Client {
         body: &ApplyRequest,
     ) -> Result<Option<PlanStatus>, Error> {
         let request = self.request(Method::POST, &["config-plans", id, "apply"]).json(body);
-        let status = |json: &[u8]| Ok(PlanReply::from_json(json).ok().map(|reply| reply.status));
-        parse_reply(self.send(request).await?, status).await
+        status_in(self.send(request).await?).await
     }
 
     /// `GET /v1/config-plans/{id}`.
@@ -76,14 +75,15 @@ impl Client {
         let request = self.request(Method::POST, &["config-plans", id, "apply"]).json(body);
         let mut refusal = match self.send(request).await {
             Err(Error::Refused(refusal)) => refusal,
-            other => return Ok(parse_reply(other?, PlanReply::from_json).await?.status),
+            other => return Ok(status_in(other?).await?.unwrap_or(PlanStatus::Unknown)),
         };
         let has_code = !refusal.body.code.is_empty();
-        if !body.secrets.is_empty() {
+        if body.has_hidden_values || !body.secrets.is_empty() {
             refusal.body = in_our_words(refusal.body);
         }
         let error = Error::Refused(refusal);
-        if has_code || error.is_transient() || matches!(error.status(), Some(401 | 403)) {
+        if has_code || error.is_transient() || matches!(error.status(), Some(300..=399 | 401 | 403))
+        {
             return Err(error);
         }
         // It may be a gateway's, behind which the apply went through.
@@ -95,11 +95,20 @@ impl Client {
     }
 }
 
-/// A reply to a call that carried secrets may echo one in any encoding, so none of its text is
+/// `None` if the reply is not a plan.
+async fn status_in(response: Response) -> Result<Option<PlanStatus>, Error> {
+    parse_reply(response, |json: &[u8]| {
+        Ok(PlanReply::from_json(json).ok().map(|reply| reply.status))
+    })
+    .await
+}
+
+/// A reply to an apply that involves secrets may echo one in any encoding, so none of its text is
 /// kept but what we recognise.
 fn in_our_words(reply: ErrorBody) -> ErrorBody {
     let known = APPLY_REFUSALS.iter().find(|(code, _)| *code == reply.code);
-    let (code, message) = known.unwrap_or(&("", "its text is withheld, as the call held secrets"));
+    let (code, message) =
+        known.unwrap_or(&("", "its text is withheld, as the plan involves secrets"));
     let is_permission = |name: &String| {
         matches!(name.split_once(':'), Some((scope, "read" | "write"))
             if scope == "config" || Kind::from(scope).table().is_some())

@@ -73,6 +73,9 @@ pub enum PlanStatus {
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct ApplyRequest {
     pub secrets: Vec<SecretValue>,
+    /// Whether the plan has a hidden value, which a refusal could quote.
+    #[serde(skip)]
+    pub has_hidden_values: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

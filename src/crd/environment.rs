@@ -210,11 +210,15 @@ pub struct KeenauthEnvironmentStatus {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct IgnoredField {
     /// The kind of resource that has it.
     pub kind: String,
     /// Where it is in such a resource. A * stands for each item of a list.
     pub pointer: String,
+    /// Whether plans leave it alone even where a document gives it a value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub even_if_named: bool,
 }
 
 fn five_minutes() -> Interval {

@@ -1,6 +1,7 @@
 //! Decides which values look like secrets. Those are in no plan, rendering, record or log.
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use url::Url;
 
 use super::{
     Value, limits,
@@ -9,8 +10,16 @@ use super::{
 };
 
 /// The last words of a secret's name, run together, as they are in `clientsecret`.
-const SECRET_ENDINGS: [&str; 6] =
-    ["secret", "password", "credential", "apikey", "privatekey", "token"];
+const SECRET_ENDINGS: [&str; 8] = [
+    "secret",
+    "password",
+    "credential",
+    "apikey",
+    "privatekey",
+    "secretkey",
+    "secretaccesskey",
+    "token",
+];
 /// It counts only as a word of its own, because of `bypass` and `compass`.
 const PASS: &str = "pass";
 /// A shorter value would be found in ordinary words.
@@ -39,7 +48,7 @@ fn hidden(scalar: &Value, is_under_secret_name: bool) -> Option<Surroundings<'_>
 }
 
 /// Case, separators, a plural and a number at the end make no difference.
-fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
     let name = &name[..name.as_bytes().iter().rposition(is_letter).map_or(0, |last| last + 1)];
     let singular = name.strip_suffix(['s', 'S']).unwrap_or(name);
@@ -82,9 +91,18 @@ fn around_private_key(text: &str) -> Option<Surroundings<'_>> {
     let (first, _) = boundaries("--BEGIN ").next()?;
     let (last, _) = boundaries("--BEGIN ").last()?;
     let end = boundaries("--END ").last().filter(|(start, _)| *start > last);
+    let mut after = end.map_or("", |(_, rest)| rest);
+    // In a URL, whatever is no part of a key could be the real host.
+    if Url::parse(text).is_ok_and(|url| url.has_host()) {
+        let is_in_key = |it: char| {
+            it.is_ascii_alphanumeric() || it.is_ascii_whitespace() || "+/=-\\".contains(it)
+        };
+        let rest = text[first..].trim_start_matches(is_in_key);
+        after = if rest.len() > after.len() { rest } else { after };
+    }
     Some(Surroundings {
         before: text[..first].trim_end_matches('-').trim(),
-        after: end.map_or("", |(_, rest)| rest.trim_start_matches('-').trim()),
+        after: after.trim_start_matches('-').trim(),
     })
 }
 
@@ -174,7 +192,7 @@ mod tests {
     fn a_name_is_judged_by_its_last_words_in_any_spelling() {
         let secret = "secret clientSecret CLIENTSECRET client-secret smtp_pass smtpPass SMTPPass \
             SMTP_PASS pass PASS bindCredential credentials apiKey APIKey x-api-key api_keys \
-            private.key privatekey access_token password2 Password_1";
+            private.key privatekey secretAccessKey client_secret_key access_token password2 Password_1";
         let ordinary = "token_endpoint password_policy bypass BYPASS Bypass compass passes key \
             public_key secret_ref tokenizer passwordless é s 1";
         for name in secret.split(' ') {

@@ -118,6 +118,10 @@ impl Changeset {
         self
     }
 
+    pub fn has_hidden_values(&self) -> bool {
+        self.steps.iter().any(|step| marker::is_in(&step.before) || marker::is_in(&step.after))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty() && self.secret_writes.is_empty()
     }

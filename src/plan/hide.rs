@@ -38,12 +38,51 @@ pub(super) fn in_fields(
     let mut any = false;
     for field in fields {
         let is_secret = hidden::is_under_secret_name(&field.pointer);
-        // What a placeholder takes the place of is the secret itself, whatever its name.
-        let was_secret = is_secret || secrets::placeholder_name(&field.after).is_some();
-        any |= in_value(&mut field.before, was_secret, replace);
+        any |= in_replaced(&mut field.before, &field.after, is_secret, replace);
         any |= in_value(&mut field.after, is_secret, replace);
     }
     any
+}
+
+/// What a placeholder takes the place of is the secret itself, whatever its name. A list changes
+/// whole, so that may be deep in it.
+fn in_replaced(
+    before: &mut Value,
+    after: &Value,
+    is_under_secret_name: bool,
+    replace: &impl Fn(&Value, Option<Surroundings>) -> Option<Value>,
+) -> bool {
+    let is_placeholder = secrets::placeholder_name(after).is_some();
+    let mut any = false;
+    match &*before {
+        _ if is_under_secret_name || is_placeholder => return in_value(before, true, replace),
+        Value::Array(items) if has_placeholder(after) => {
+            let mut items = items.to_vec();
+            for (index, item) in items.iter_mut().enumerate() {
+                let after = after.items().get(index).unwrap_or(&Value::Null);
+                any |= in_replaced(item, after, false, replace);
+            }
+            *before = Value::array(items);
+        }
+        Value::Object(object)
+            if has_placeholder(after) && secrets::placeholder_name(before).is_none() =>
+        {
+            let mut members = Vec::from_iter(object.iter().map(|(name, it)| (name, it.clone())));
+            for (name, member) in &mut members {
+                let after = after.get(name).unwrap_or(&Value::Null);
+                any |= in_replaced(member, after, hidden::is_secret_name(name), replace);
+            }
+            *before = Value::object(members);
+        }
+        _ => return in_value(before, false, replace),
+    }
+    any
+}
+
+fn has_placeholder(value: &Value) -> bool {
+    secrets::placeholder_name(value).is_some()
+        || value.items().iter().any(has_placeholder)
+        || value.members().any(|(_, member)| has_placeholder(member))
 }
 
 impl Plan {

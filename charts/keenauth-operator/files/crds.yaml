@@ -325,6 +325,9 @@ spec:
                   operator does not look at them.
                 items:
                   properties:
+                    evenIfNamed:
+                      description: Whether plans leave it alone even where a document gives it a value.
+                      type: boolean
                     kind:
                       description: The kind of resource that has it.
                       type: string

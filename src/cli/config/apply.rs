@@ -77,7 +77,10 @@ impl Options {
                  holds; only the operator spares that",
             );
         }
-        let request = ApplyRequest { secrets: secret_values(&changeset)? };
+        let request = ApplyRequest {
+            secrets: secret_values(&changeset)?,
+            has_hidden_values: changeset.has_hidden_values(),
+        };
         if !self.yes {
             terminal::confirm(&format!("Apply this plan to {}?", remote.url))?;
         }

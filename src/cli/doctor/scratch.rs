@@ -99,7 +99,7 @@ impl<'a> Scratch<'a> {
             pointer: SECRET_POINTER.into(),
             value: value.into(),
         });
-        ApplyRequest { secrets: Vec::from_iter(secret) }
+        ApplyRequest { secrets: Vec::from_iter(secret), ..ApplyRequest::default() }
     }
 
     async fn wait_until_applied(&self, plan: &PlanReply) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{claims_of, hash_of, prune::Pruning};
+use super::{claims_of, hash_of, prune::Pruning, value_of};
 use crate::{
     crd::{Baseline, Claim, Claimed, Claims},
     document::{Document, Value, pointer, with_defaults},
@@ -72,7 +72,7 @@ pub fn compare(
         for claim in claims_of(resource) {
             let hash = hash_of(&claim, state, hash_key);
             let effect = effects.get(&claim).copied().unwrap_or(Effect::None);
-            let baseline = claims.held.get(&claim).copied();
+            let baseline = claims.held.get(&claim).map(|it| as_keyed(*it, &claim, state, &hash));
             comparison.add(claim, effect, baseline, &hash);
             comparison.exported.push(hash);
         }
@@ -80,11 +80,18 @@ pub fn compare(
     for (kind, key) in &pruning.deleted {
         let claim = Claim::resource(kind, key);
         let hash = hash_of(&claim, state, hash_key);
-        let baseline = claims.dropped.get(&claim).copied();
+        let baseline = claims.dropped.get(&claim).map(|it| as_keyed(*it, &claim, state, &hash));
         comparison.exported.push(Digest::of_json(&(&claim, &hash)));
         comparison.add(claim, Effect::Deletes, baseline, &hash);
     }
     comparison
+}
+
+/// Format 1 stored the plain hash of a value, even if a part of it is hidden.
+fn as_keyed(stored: Baseline, claim: &Claim, state: &State, hash: &Digest) -> Baseline {
+    let keyed = Baseline::of(hash);
+    let is_plain = || stored == Baseline::of(&Digest::of_json(&value_of(claim, state)));
+    if stored == keyed || is_plain() { keyed } else { stored }
 }
 
 impl Comparison {

@@ -39,12 +39,13 @@ pub(super) async fn connect(
     let ready = crd::condition(&status.conditions, names::READY);
     let endpoint_hash =
         context.admission.hash_key().hash(&("environment", &spec.url, secret.expose_secret()));
+    let is_same_endpoint = status.endpoint_hash.as_ref() == Some(&endpoint_hash);
     let settings = Settings {
         key,
         edit,
-        is_same_endpoint: status.endpoint_hash.as_ref() == Some(&endpoint_hash),
+        is_same_endpoint,
         endpoint_hash,
-        ignored: status.ignored_fields.into_iter().collect(),
+        ignored: status.ignored_fields.into_iter().filter(|_| is_same_endpoint).collect(),
         was_connected: ready.is_some_and(|ready| ready.status == "True"),
         known_id: status.environment_id,
         namespaces: served_namespaces(environment),

@@ -1,9 +1,9 @@
 //! Finds the fields of an export that change by themselves, such as the time of a last sign-in, and
 //! leaves them out. Otherwise each change would cost a plan, and end one that waits. No I/O.
 //!
-//! A field *moves* when the export has another value for it, the document does not name it, and the
-//! environment plans the same as before and leaves it alone. One that has moved twice is ignored,
-//! until a plan touches it.
+//! A field *moves* when the export has another value for it, while the environment plans the same as
+//! before and leaves it alone. One that has moved twice is ignored, until a plan touches it. If it
+//! moved only where documents leave it out, then also until a document names it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -31,6 +31,8 @@ struct Sighting {
 pub(super) struct Learner {
     pub ignored: IgnoredFields,
     moved_once: IgnoredFields,
+    /// They have moved where documents leave them out, but another document names them.
+    named_elsewhere: IgnoredFields,
     /// Only resources that have fields which their document does not name.
     sightings: HashMap<ResourceId, Sighting>,
 }
@@ -45,20 +47,23 @@ impl Learner {
         let sent = State::from_export(document).unwrap_or_default();
         let mut moved = IgnoredFields::new();
         for change in &plan.changes {
+            let sent = sent.get(&change.kind, &change.key).map(|sent| &sent.spec);
+            let is_named =
+                |field: &IgnoredField| !field.even_if_named && names(change, sent, field);
+            self.named_elsewhere.extend(self.ignored.extract_if(.., is_named));
             self.ignored.retain(|field| !touches(change, field));
             self.moved_once.retain(|field| !touches(change, field));
             // A field that one config leaves out of a singleton may be another's.
             if let Some(exported) = export.get(&change.kind, &change.key)
                 && !change.kind.is_singleton()
             {
-                let sent = sent.get(&change.kind, &change.key).map(|sent| &sent.spec);
                 moved.extend(self.note_sighting(change, sent, &exported.spec));
             }
         }
-        for field in moved {
+        for field in moved.difference(&self.named_elsewhere) {
             let has_moved_before = !self.moved_once.insert(field.clone());
             if has_moved_before && self.ignored.len() < MOST_FIELDS {
-                self.ignored.insert(field);
+                self.ignored.insert(field.clone());
             }
         }
         // Sweeping only when the map would have to grow keeps the cost constant.
@@ -88,25 +93,26 @@ impl Learner {
             find_moved(&earlier.exported, exported, Some(&named), &pointer::SPEC, &mut pointers);
         }
         self.sightings.insert(id, Sighting { plan, exported: exported.clone() });
-        let kind = change.kind.to_string();
-        let fields =
-            pointers.into_iter().map(|pointer| IgnoredField { kind: kind.clone(), pointer });
+        let fields = pointers.into_iter().map(|pointer| {
+            let field =
+                IgnoredField { kind: change.kind.to_string(), pointer, even_if_named: false };
+            IgnoredField { even_if_named: names(change, sent, &field), ..field }
+        });
         fields.filter(|field| !touches(change, field)).collect()
     }
 }
 
-/// The spec that was sent, with its defaults. For a delete, all that our table knows counts as named.
+/// The fields that are never ignored: those of the spec that was sent, with its defaults, or for a
+/// delete all that our table knows.
 fn named_fields(kind: &Kind, sent: Option<&Value>, exported: &Value) -> Value {
     let is_known = |name| kind.table().is_none_or(|table| table.field(name).is_some());
-    match sent {
-        Some(sent) => with_defaults(kind, sent),
-        None => Value::object(
-            exported
-                .members()
-                .filter(|(name, _)| is_known(name))
-                .map(|(name, it)| (name, it.clone())),
-        ),
-    }
+    let spec = sent.map_or_else(|| exported.clone(), |sent| with_defaults(kind, sent));
+    // A document that began as an export holds an old value of each field that moves.
+    let is_copy = |name, value: &Value| value.depth() == 0 && exported.get(name) != Some(value);
+    let named = spec
+        .members()
+        .filter(|(name, value)| is_known(name) || sent.is_some() && !is_copy(name, value));
+    Value::object(named.map(|(name, value)| (name, value.clone())))
 }
 
 /// `named` is what a document has at the same place.
@@ -141,6 +147,12 @@ fn find_moved(
     }
 }
 
+/// Whether the spec that was sent for a change gives that field a value.
+fn names(change: &Change, sent: Option<&Value>, field: &IgnoredField) -> bool {
+    let path = Vec::from_iter(pointer::segments(&field.pointer).skip(1));
+    change.kind.as_str() == field.kind && sent.is_some_and(|sent| without(sent, &path) != *sent)
+}
+
 /// Whether a change is to that field, or to something in it.
 fn touches(change: &Change, field: &IgnoredField) -> bool {
     let is_within = |pointer: &str| {
@@ -154,7 +166,7 @@ fn touches(change: &Change, field: &IgnoredField) -> bool {
 /// The entries of an export, without the ignored fields.
 pub(super) fn without_ignored(entries: &[Value], ignored: &IgnoredFields) -> Vec<Value> {
     let mut entries = entries.to_vec();
-    for IgnoredField { kind, pointer } in ignored {
+    for IgnoredField { kind, pointer, .. } in ignored {
         let path = Vec::from_iter(pointer::segments(pointer));
         for entry in &mut entries {
             if entry.get("kind").and_then(Value::as_str) == Some(kind) {
@@ -215,7 +227,8 @@ mod tests {
             (r#"{"l": [{"a": 1}]}"#, r#"{"l": [{"a": 1, "b": N}]}"#, NO_OP, Some("/spec/l/*/b")),
             ("", r#"{"used": N}"#, DELETE, Some("/spec/used")),
             ("{}", r#"{"used": N}"#, REMOVES, None),
-            (r#"{"used": 0}"#, r#"{"used": N, "fixed": 1}"#, NO_OP, None),
+            (r#"{"used": 0}"#, r#"{"used": N}"#, NO_OP, Some("/spec/used")),
+            (r#"{"name": "0"}"#, r#"{"name": "N", "fixed": 1}"#, NO_OP, None),
             ("{}", r#"{"display_name": "N", "fixed": 1}"#, NO_OP, None),
             ("", r#"{"settings": {"a": N}, "fixed": 1}"#, DELETE, None),
             ("", r#"{"used": N}"#, r#""action": "delete", "object_version": N"#, None),
@@ -236,12 +249,31 @@ mod tests {
     }
 
     #[test]
-    fn a_field_counts_again_once_a_plan_touches_it() {
-        let field = IgnoredField { kind: "connection".into(), pointer: "/spec/used".into() };
-        let mut learner = Learner::new([field].into());
-        plan(&mut learner, 1, "{}", "{}", NO_OP);
-        assert_eq!(learner.ignored.len(), 1);
-        plan(&mut learner, 2, "{}", "{}", REMOVES);
-        assert_eq!(learner.ignored.len(), 0);
+    fn a_field_counts_again_once_a_plan_touches_it_or_a_document_names_it() {
+        let naming = r#"{"used": 0}"#;
+        for (even_if_named, sent, change, stays) in [
+            (false, "{}", NO_OP, true),
+            (false, "{}", REMOVES, false),
+            (false, naming, NO_OP, false),
+            (true, naming, NO_OP, true),
+            (true, naming, REMOVES, false),
+        ] {
+            let (kind, pointer) = ("connection".into(), "/spec/used".into());
+            let mut learner = Learner::new([IgnoredField { kind, pointer, even_if_named }].into());
+            plan(&mut learner, 1, sent, "{}", change);
+            assert_eq!(learner.ignored.len(), usize::from(stays), "{sent}, {change}");
+        }
+    }
+
+    #[test]
+    fn a_field_that_a_document_names_is_not_learnt_again_from_one_that_leaves_it_out() {
+        let mut learner = Learner::default();
+        let is_ignored_after_moves = |learner: &mut Learner| {
+            (1..=3).for_each(|number| plan(learner, number, "{}", r#"{"used": N}"#, NO_OP));
+            !learner.ignored.is_empty()
+        };
+        assert!(is_ignored_after_moves(&mut learner));
+        plan(&mut learner, 1, r#"{"used": 0}"#, "{}", NO_OP);
+        assert!(!is_ignored_after_moves(&mut learner));
     }
 }

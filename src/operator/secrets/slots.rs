@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{HashKey, SecretSources};
 use crate::{
-    api::{ApplyRequest, SecretValue},
+    api::SecretValue,
     crd::{Fingerprint, PinnedSecret, SecretPlace},
     document::{Document, ResourceId, secrets::placeholders},
     plan::SecretWrite,
@@ -77,8 +77,8 @@ impl<'a> Slots<'a> {
         })
     }
 
-    /// The apply's body. A slot without a value is left out, which the gates have ruled out.
-    pub fn request(&self, pins: &Pins) -> ApplyRequest {
+    /// The values to send. A slot without a value is left out, which the gates have ruled out.
+    pub fn values(&self, pins: &Pins) -> Vec<SecretValue> {
         let values = pins.keys().filter_map(|place| {
             let slot = self.get(place)?;
             Some(SecretValue {
@@ -88,6 +88,6 @@ impl<'a> Slots<'a> {
                 value: (*slot.value.as_ref().ok()?).clone(),
             })
         });
-        ApplyRequest { secrets: values.collect() }
+        values.collect()
     }
 }

@@ -134,7 +134,7 @@ fn the_text_says_what_follows_from_a_difference_and_which_rows_it_hides() {
     assert_has(&words, "holds document-form");
     assert_has(&words, "differs export-stable the field last_used_at of the kind connection");
     assert_has(&words, "not checked export-etag export-stable differs");
-    assert_has(&words, "What follows: The operator spends a plan");
+    assert_has(&words, "What follows: The operator spends three plans");
     assert!(!text.contains(MARKER), "{text}");
 }
 

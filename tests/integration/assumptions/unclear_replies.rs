@@ -130,3 +130,40 @@ fn config_apply_looks_up_an_apply_that_a_gateway_answers_with_404() {
     bench.proxy.on_call("POST", "/apply", || gateway(404));
     assert_has(&config_apply(&bench).ok(), "Applied");
 }
+
+#[test]
+fn an_apply_that_is_accepted_with_no_body_and_then_has_an_unknown_status_is_waited_for() {
+    let scene = awaiting_approval();
+    scene.proxy.on(|request| match request {
+        _ if is_apply(request) => Action::rewrite(|_| Reply::new(202, "")),
+        _ if is_lookup(request) => Action::edit_json(|plan| plan["status"] = json!("applying")),
+        _ => Action::Pass,
+    });
+    scene.approve("login-1");
+    wait_until("two lookups", || lookups(&scene.proxy) >= 2);
+    scene.operator().restart();
+    let so_far = lookups(&scene.proxy);
+    wait_until("two more lookups", || lookups(&scene.proxy) >= so_far + 2);
+    scene.proxy.pass_all();
+    scene.wait_for_phase("login-1", "Applied");
+    assert_eq!(scene.applies_sent(), 1);
+}
+
+#[test]
+fn a_refusal_of_an_apply_does_not_repeat_a_hidden_value() {
+    let mail = with(database("mail", "Mail"), "settings", json!({"smtp_pass": "MARKER"}));
+    let quoting = || Action::Answer(problem(422, "smtp_failed", "cannot log in with MARKER"));
+    let bench = Bench::empty();
+    bench.proxy.on_call("POST", "/apply", quoting);
+    let apply = bench.keenauth("config apply -f - --yes");
+    let error = apply.stdin(document(std::slice::from_ref(&mail)).to_string()).fails();
+    assert!(error.contains("422") && !error.contains("MARKER"), "{error}");
+
+    let scene = Scene::start();
+    scene.proxy.on_call("POST", "/apply", quoting);
+    scene.put("login", &[mail]);
+    scene.wait_for_plan("login-1", "AwaitingApproval");
+    scene.approve("login-1");
+    let status = scene.wait("login", "ApplyFailed")["status"].to_string();
+    assert!(status.contains("422") && !status.contains("MARKER"), "{status}");
+}

@@ -95,11 +95,15 @@ fn a_document_cannot_hide_an_ordinary_value() {
     let uris = [
         "⟦hidden:https://one.example⟧",
         "https://two.example/#-----BEGIN PRIVATE KEY-----MARKER-----END PRIVATE KEY-----",
+        "https://good.example--BEGIN PRIVATE KEY--@three.example/",
+        "https://good.example--BEGIN @four.example/ PRIVATE KEY--END PRIVATE KEY--",
     ];
     let folder = Folder::default();
     folder.json("a.json", &document([application("web", json!({"redirect_uris": uris}))]));
     let plan =
         folder.json("none.json", &document([])).offline("plan -f a.json --against none.json").ok();
-    assert_has(&plan, "https://one.example");
+    for shown in ["https://one.example", "@three.example", "@four.example"] {
+        assert_has(&plan, shown);
+    }
     assert_has(&plan, "\"https://two.example/#\" (hidden)");
 }

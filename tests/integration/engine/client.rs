@@ -25,16 +25,19 @@ fn with_secret(value: &str) -> ApplyRequest {
     let (kind, pointer) = (Kind::Connection, "/spec/client_secret".into());
     ApplyRequest {
         secrets: vec![SecretValue { kind, key: "a".into(), pointer, value: value.into() }],
+        has_hidden_values: false,
     }
 }
 
-/// How an apply with a secret fails when this is the reply, and how a plan does.
-fn failures(reply: Reply) -> [Error; 2] {
+/// How an apply with a secret fails when this is the reply, unless it is accepted, and how a plan does.
+fn failures(reply: Reply) -> Vec<Error> {
     let proxy = Proxy::answering(move |_| reply.clone());
     let client = client(&proxy.url(), KEY);
     let errors = Runtime::new().unwrap().block_on(async {
-        let apply = client.apply("id", &with_secret("hunter2")).await.unwrap_err();
-        [apply, client.plan(&value(document([])), false).await.unwrap_err()]
+        let apply = client.apply("id", &with_secret("hunter2")).await;
+        assert_ne!(apply, Ok(PlanStatus::Applied));
+        let plan = client.plan(&value(document([])), false).await.unwrap_err();
+        apply.err().into_iter().chain([plan]).collect()
     });
     assert_eq!(proxy.records().len(), 2, "it neither retries nor follows");
     errors
@@ -75,11 +78,13 @@ fn every_call_works_and_ignores_fields_that_it_does_not_know() {
 #[test]
 fn an_error_never_holds_the_key_or_a_secret_that_the_reply_echoes() {
     let echo = json!({"code": "hunter2", "message": format!("{KEY} hunter2"), "required_permissions": ["hunter2"]});
-    let [apply, plan] = failures(Reply::from_json(400, &echo));
+    let [apply, plan] = failures(Reply::from_json(400, &echo)).try_into().unwrap();
     assert!(!format!("{apply} {apply:?}").contains("hunter2"));
     assert!(!format!("{apply:?} {plan:?}").contains(KEY));
-    let [apply, _] = failures(Reply::from_json(200, &json!({"id": "a", "expires_at": "hunter2"})));
-    assert!(matches!(&apply, Error::Unreadable(cause) if !cause.contains("hunter2")));
+    let unreadable = Reply::from_json(200, &json!({"id": "a", "expires_at": "hunter2"}));
+    assert!(
+        matches!(&failures(unreadable)[..], [Error::Unreadable(cause)] if !cause.contains("hunter2"))
+    );
 }
 
 #[test]
@@ -102,5 +107,5 @@ fn a_plan_with_an_unknown_action_is_unreadable_rather_than_shown_without_it() {
         "summary": {"create": 0, "update": 0, "delete": 0, "no_op": 0},
         "changes": [{"kind": "api", "key": "a", "action": "replace"}],
     });
-    assert!(matches!(failures(Reply::from_json(201, &plan)), [_, Error::Unreadable(_)]));
+    assert!(matches!(failures(Reply::from_json(201, &plan))[..], [Error::Unreadable(_)]));
 }

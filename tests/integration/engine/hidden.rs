@@ -88,3 +88,11 @@ fn a_value_that_was_stored_in_the_clear_is_hidden_when_it_is_read() {
     assert!(!format!("{read:?}").contains("MARKER"), "{read:?}");
     assert!(Review::of(&read.changeset).plain_text(None).contains("token: (hidden)  # changed"));
 }
+
+#[test]
+fn what_a_placeholder_replaces_in_a_list_is_hidden_and_its_neighbours_are_not() {
+    let list = |pin| json!({"users": [{"name": "shown", "pin": pin}, {"token": "MARKER"}]});
+    let changes = between(&list(json!("MARKER")), &list(placeholder("PIN")));
+    let stored = String::from_utf8(record(changes).to_bytes()).unwrap();
+    assert!(!stored.contains("MARKER") && stored.contains("shown"), "{stored}");
+}

@@ -89,5 +89,6 @@ fn a_plan_that_was_orphaned_is_superseded() {
     scene.admin.patch(PLAN, "login-1", &json!({"metadata": {"ownerReferences": null}}));
     restore(&scene, "login");
     scene.wait_for_phase("login-1", "Superseded");
+    scene.wait_for_plan("login-2", "AwaitingApproval");
     scene.settle("login");
 }

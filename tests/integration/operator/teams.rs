@@ -108,6 +108,7 @@ fn a_singleton_is_shared_by_field_and_the_older_config_wins_one_that_nobody_hold
     scene.put("colour", &[branding(json!({"primary_color": "#112233"}))]);
     scene.wait("colour", "AwaitingApproval");
     scene.put("logo", &[branding(json!({"logo_url": "https://example.com/logo.png"}))]);
+    scene.wait_for_plan("logo-1", "AwaitingApproval");
     scene.put("another-colour", &[branding(json!({"primary_color": "#445566"}))]);
     assert_says(
         &scene.wait("another-colour", "Conflict"),
@@ -119,6 +120,7 @@ fn a_singleton_is_shared_by_field_and_the_older_config_wins_one_that_nobody_hold
     // The apply has changed the singleton's version, which its other plan was made for.
     scene.approve("logo-1");
     scene.wait_for_phase("logo-1", "Superseded");
+    scene.wait_for_plan("logo-2", "AwaitingApproval");
     scene.settle("logo");
     let spec = scene.keenauth.spec("branding", "default").unwrap();
     assert_eq!((&spec["primary_color"], spec["logo_url"].is_string()), (&json!("#112233"), true));

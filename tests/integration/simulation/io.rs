@@ -260,7 +260,8 @@ impl EnvironmentIo for SimulatedIo {
     }
 
     async fn apply(&self, id: &str, request: &ApplyRequest) -> Result<PlanStatus, Error> {
-        let (id, request) = (id.to_owned(), ApplyRequest { secrets: request.secrets.clone() });
+        let (id, request) =
+            (id.to_owned(), ApplyRequest { secrets: request.secrets.clone(), ..*request });
         let result = self.effect("applies", true, move |it| it.apply(&id, &request)).await;
         self.wait("hears of its apply").await;
         result.map(|()| PlanStatus::Applied)

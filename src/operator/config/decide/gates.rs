@@ -12,6 +12,7 @@ use super::{
     survey::Survey,
 };
 use crate::{
+    api::ApplyRequest,
     cluster::{ObjectKey, names::command},
     crd::{ApprovalRules, CountedApproval, Decision, Mode, Phase, Reason},
     operator::conditions::{Outcome, listed, to_the_second},
@@ -186,5 +187,9 @@ pub(super) fn apply(input: &Input, survey: &Survey, plan: &Draft) -> Result<Stop
     input.may_call_about_a_plan()?;
     let ends = [next_review(plan), windows(survey)?.closes_at(input.now)];
     let not_after = ends.into_iter().flatten().min().unwrap_or(Timestamp::MAX);
-    Ok(Stop::Applies { request: survey.slots.request(&plan.basis().secrets), not_after })
+    let request = ApplyRequest {
+        secrets: survey.slots.values(&plan.basis().secrets),
+        has_hidden_values: survey.changeset(input, &survey.estimate).has_hidden_values(),
+    };
+    Ok(Stop::Applies { request, not_after })
 }

@@ -152,7 +152,9 @@ impl Memory {
         now: Timestamp,
     ) -> bool {
         let earlier = self.accepted.take().filter(|accepted| accepted.id == id);
-        let at = if lane == Lane::Apply { Some(now) } else { earlier.map(|accepted| accepted.at) };
+        // A status that we do not know may mean the same, as after a restart.
+        let is_accepted = lane == Lane::Apply || status == PlanStatus::Unknown;
+        let at = earlier.map(|accepted| accepted.at).or(is_accepted.then_some(now));
         let is_open = matches!(status, PlanStatus::Planned | PlanStatus::Unknown);
         let Some(at) = at.filter(|at| is_open && now < *at + APPLY_PATIENCE) else { return false };
         let wait = (now.duration_since(at) / 2).clamp(LOOKUP_WAITS.0, LOOKUP_WAITS.1);

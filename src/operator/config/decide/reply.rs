@@ -144,11 +144,11 @@ fn refused(input: &Input, survey: &Survey, asked: &Asked, refusal: &Refusal) -> 
         Since::OtherResources if is_about_references => return None,
         Since::OtherResources | Since::Nothing => {}
     }
-    let written = survey.subject.document.written();
+    let sent = survey.pruning.document_to_send(survey.subject.document);
     let cause = if problems.is_empty() {
         refusal.to_string()
     } else {
-        listed(problems.iter().map(|problem| with_resource(problem, written)), "; ")
+        listed(problems.iter().map(|problem| with_resource(problem, &sent)), "; ")
     };
     Some(if is_about_references {
         let advice = references::advice(&input.seen.awaited_references);
