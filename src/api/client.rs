@@ -70,6 +70,15 @@ pub fn http_builder() -> ClientBuilder {
         .timeout(TIMEOUT)
 }
 
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
 impl Client {
     pub fn new(endpoint: &Endpoint) -> Result<Self, EndpointError> {
         let base = Url::parse(endpoint.url.trim()).map_err(|error| match error {
@@ -78,12 +87,7 @@ impl Client {
         })?;
         let extras = !base.username().is_empty()
             || base.password().or(base.query()).or(base.fragment()).is_some();
-        let loopback = match base.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        };
+        let loopback = is_loopback(&base);
         let mut builder = if loopback { http_builder().no_proxy() } else { http_builder() };
         match (base.scheme(), &endpoint.ca) {
             _ if extras => return Err(EndpointError::Form),

@@ -7,7 +7,7 @@ mod error;
 mod wire;
 
 pub use body::Body;
-pub use client::{Client, Endpoint, EndpointError, http_builder};
+pub use client::{Client, Endpoint, EndpointError, http_builder, is_loopback};
 pub use error::{Error, Refusal};
 pub use wire::{
     ApplyRequest, ENVIRONMENT_HEADER, ErrorBody, Export, PLAN_QUOTA_HEADER, PlanHead, PlanReply,

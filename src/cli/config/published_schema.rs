@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     api::{self, Body},
@@ -58,12 +58,7 @@ impl PublishedSchema {
 /// Plain HTTP only to loopback, and no redirect, as for an environment.
 async fn download(source: &str) -> Result<Value> {
     let url = Url::parse(source).context("the URL is invalid")?;
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
+    let is_loopback = api::is_loopback(&url);
     let builder = match url.scheme() {
         "https" => api::http_builder(),
         "http" if is_loopback => api::http_builder().tls_certs_only([]),

@@ -5,6 +5,9 @@ use std::mem::take;
 use super::Position;
 use crate::document::{Object, Text, Value, limits, value::by_name};
 
+/// No stack of a usual document grows past this.
+const LARGE_STACK: usize = 1 << 14;
+
 /// One document of a file.
 pub struct Parsed {
     pub value: Value,
@@ -20,6 +23,7 @@ pub struct Builder {
     pub names: Vec<Text>,
     /// The members of one object, in the order of their names.
     order: Vec<usize>,
+    most_values: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,11 +39,19 @@ pub struct RepeatedKey {
 pub struct TooDeep;
 
 impl Builder {
-    /// A stack that grew would leave its earlier copies in the allocator, while room that is never
-    /// written to takes no memory.
+    /// `values` is the most that it can be given.
     pub fn with_room_for(values: usize) -> Self {
-        let names = Vec::with_capacity(values / 2);
-        Self { values: Vec::with_capacity(values), names, order: Vec::new() }
+        Self { most_values: values, ..Self::default() }
+    }
+
+    pub fn push(&mut self, value: Value) {
+        make_room(&mut self.values, self.most_values);
+        self.values.push(value);
+    }
+
+    pub fn push_name(&mut self, name: Text) {
+        make_room(&mut self.names, self.most_values / 2);
+        self.names.push(name);
     }
 
     /// Takes the values from `start` on.
@@ -68,5 +80,13 @@ impl Builder {
         self.names.truncate(first_name);
         self.values.truncate(first_value);
         Ok(object)
+    }
+}
+
+/// A stack that kept doubling would leave its earlier copies in the allocator, so a large one gets
+/// all its room at once. Of that, only the pages that are written to take memory, but they are huge.
+fn make_room<T>(stack: &mut Vec<T>, most: usize) {
+    if stack.len() == stack.capacity() && stack.len() >= LARGE_STACK {
+        stack.reserve(most.saturating_sub(stack.len()));
     }
 }

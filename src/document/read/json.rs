@@ -117,7 +117,7 @@ impl Reader<'_> {
 
     fn push<E: de::Error>(&mut self, value: Value) -> Result<(), E> {
         self.budget.spend_values(1).map_err(E::custom)?;
-        self.builder.values.push(value);
+        self.builder.push(value);
         Ok(())
     }
 
@@ -171,7 +171,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         self.budget.spend_string(text).map_err(E::custom)?;
-        self.builder.values.push(Value::String(Text::new(text)));
+        self.builder.push(Value::String(Text::new(text)));
         Ok(())
     }
 
@@ -217,7 +217,7 @@ impl Visitor<'_> for Name<'_, '_> {
 
     fn visit_str<E: de::Error>(self, name: &str) -> Result<(), E> {
         self.0.budget.spend_string(name).map_err(E::custom)?;
-        self.0.builder.names.push(Text::new(name));
+        self.0.builder.push_name(Text::new(name));
         Ok(())
     }
 }

@@ -148,7 +148,7 @@ impl<'t> Reader<'t, '_> {
                 Event::SequenceEnd { .. } => return Ok(self.builder.list(start)),
                 event => self.value(event, levels)?,
             };
-            self.builder.values.push(item);
+            self.builder.push(item);
         }
     }
 
@@ -171,8 +171,8 @@ impl<'t> Reader<'t, '_> {
             let name = self.name(key)?;
             let event = self.next()?;
             let value = self.value(event, levels)?;
-            self.builder.names.push(name);
-            self.builder.values.push(value);
+            self.builder.push_name(name);
+            self.builder.push(value);
             // Half the size of a `Position`, which counts in an object of a million keys.
             key_positions.push([at.line as u32, at.column as u32]);
         }
