@@ -225,7 +225,7 @@ impl Io for Worker<'_> {
     }
 
     async fn delete_plan(&self, plan: &CachedPlan) -> Result<(), ApiError> {
-        self.context.writer.delete::<KeenauthPlan>(&plan.head.key, &plan.uid).await
+        self.context.writer.delete::<KeenauthPlan>(&plan.head.key, plan.version).await
     }
 
     async fn write_plan_status(

@@ -82,18 +82,19 @@ impl Writer {
         Ok(self.send(request, urgency).await?.version)
     }
 
-    /// One that is gone already, or is another by now, counts as deleted.
+    /// Only in the version that was observed. One that is gone already counts as deleted.
     pub async fn delete<K: Resource<DynamicType = ()>>(
         &self,
         key: &ObjectKey,
-        uid: &str,
+        observed: Version,
     ) -> Result<(), ApiError> {
-        let preconditions = Some(Preconditions { uid: Some(uid.into()), resource_version: None });
+        let preconditions =
+            Some(Preconditions { uid: None, resource_version: Some(observed.to_string()) });
         let options = DeleteParams { preconditions, ..DeleteParams::default() };
         let request = collection::<K>(key).delete(&key.name, &options);
         let request = request.map_err(kube::Error::BuildRequest)?;
         match in_time(self.client.request_text(request)).await.map_err(ApiError::from) {
-            Ok(_) | Err(ApiError::Outdated { .. }) => Ok(()),
+            Ok(_) | Err(ApiError::Outdated { is_gone: true }) => Ok(()),
             Err(error) => Err(error),
         }
     }

@@ -80,8 +80,10 @@ impl Simulation {
     pub fn delete_plan(&mut self, plan: &CachedPlan) -> Result<(), ApiError> {
         self.write(|it| {
             let name = plan.head.name();
-            let stored = it.cluster.plans.get(name);
-            if let Some(stored) = stored.filter(|it| it.metadata.uid.as_ref() == Some(&plan.uid)) {
+            if let Some(stored) = it.cluster.plans.get(name) {
+                if Version::of(&**stored) != plan.version {
+                    return Err(ApiError::Outdated { is_gone: false });
+                }
                 assert!(
                     stored.phase().is_none() || stored.has_ended(),
                     "{name} is deleted while open"

@@ -7,6 +7,7 @@ use keenauth::{
     crd::{Decision, Mode, names},
     plan::{self, Digest},
 };
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{
@@ -26,8 +27,14 @@ const EVENTS: usize = 20;
 #[test]
 fn no_order_of_events_breaks_an_invariant_and_each_ends_at_rest() {
     let seeds = env::var("KEENAUTH_SIMULATIONS").map_or(2000, |it| it.parse().unwrap());
-    let run = |seed| panic::catch_unwind(|| run(seed, false)).unwrap_or_else(|_| run(seed, true));
-    let applies: usize = (0..seeds).map(run).sum();
+    let try_seed = |seed| panic::catch_unwind(|| run(seed, false)).map_err(|_| seed);
+    let results: Vec<_> = (0..seeds).into_par_iter().map(try_seed).collect();
+    let failed = Vec::from_iter(results.iter().filter_map(|result| result.err()));
+    if let Some(&first) = failed.first() {
+        println!("these seeds fail: {failed:?}");
+        run(first, true);
+    }
+    let applies: usize = results.into_iter().map(|result| result.expect("no seed fails")).sum();
     assert!(applies as u64 > 2 * seeds, "only {applies} applies were checked");
 }
 
