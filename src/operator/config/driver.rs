@@ -275,8 +275,9 @@ impl Driver {
             if rest.knows_claims {
                 cache.mark_read(&self.key, objects.edit, wakeups);
             }
-            // A new export wakes configs by their stored claims, and ours were not stored until now.
-            if objects.export_has_changed(cache) {
+            // A new export and another config's claims wake configs by their stored claims, and ours
+            // were not stored until now.
+            if objects.export_has_changed(cache) || objects.peers_have_changed(seen, cache) {
                 wakeups.configs.push(self.key.clone());
             }
         });

@@ -138,8 +138,12 @@ impl Objects {
             && connected_now.edit == connected.edit
             && current.approval_uids().eq(self.approval_uids())
             && current.secrets == self.secrets
-            && self.peers(cache, seen.document.as_ref()) == seen.peers
+            && !self.peers_have_changed(seen, cache)
             && connected_now.rate_limit.lock().holds(&key, now).apply.is_none()
+    }
+
+    pub fn peers_have_changed(&self, seen: &Observed, cache: &Cache) -> bool {
+        self.peers(cache, seen.document.as_ref()) != seen.peers
     }
 
     /// An approval never changes, so its UID stands for it.

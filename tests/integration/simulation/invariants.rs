@@ -64,7 +64,9 @@ impl Auditor {
         id: &str,
         request: &ApplyRequest,
     ) {
-        let mut plans = cluster.plans.iter();
+        // A reply that is held through failed writes may have gone into a superseded plan too.
+        let mut plans =
+            cluster.plans.iter().filter(|(_, it)| it.phase() != Some(Phase::Superseded));
         let (name, plan) =
             plans.find(|(_, it)| it.status.as_ref().is_some_and(|it| it.id == id)).unwrap();
         let sent = environment.find(id);

@@ -39,6 +39,16 @@ fn no_order_of_events_breaks_an_invariant_and_each_ends_at_rest() {
 }
 
 #[test]
+fn rare_orders_break_no_invariant() {
+    // A lost reply to a plan's first write, and rivals that leave before a config's claims are stored.
+    for seed in
+        [3254, 5066, 5391, 6261, 6345, 8167, 8830, 10337, 16826, 17130, 19014, 20274, 25931, 28900]
+    {
+        run(seed, true);
+    }
+}
+
+#[test]
 fn without_the_live_read_a_plan_is_applied_against_a_late_decision() {
     let violation = |seed| {
         let mut it = start(seed);
